@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 import gibbsmix as gm
-from gibbsmix import running
-from gibbsmix.sampler import driver
+from gibbsmix.api import sampling
+from gibbsmix.sampler.runs import executors
 
 ROOT = Path(__file__).parent.parent
 PATIENCE = 300
@@ -66,14 +66,14 @@ def interrupt_when(condition):
                 raise KeyboardInterrupt
             watch(run)
 
-        driver.reach_goal(model, run, executor, watch_and_interrupt)
+        executors.reach_goal(model, run, executor, watch_and_interrupt)
 
     def wait_for_oldest(pending, *_):
         return SimpleNamespace(done=[next(iter(pending))])
 
     with (
-        mock.patch.object(running, "reach_goal", reach_goal),
-        mock.patch.object(driver, "wait", wait_for_oldest),
+        mock.patch.object(sampling, "reach_goal", reach_goal),
+        mock.patch.object(executors, "wait", wait_for_oldest),
     ):
         yield
 

@@ -7,14 +7,14 @@ import pandas as pd
 from scipy import stats
 
 import gibbsmix as gm
+from gibbsmix.api.fit import fit_table, lay_out_model
+from gibbsmix.api.sampling import Surroundings, finish
 from gibbsmix.core.cells import Cells
-from gibbsmix.fitting import fit_table, lay_out_model
 from gibbsmix.kernels import hyperparameters
-from gibbsmix.running import Surroundings, finish
-from gibbsmix.sampler.iteration import Moves
-from gibbsmix.sampler.stopping import Settings, begin
-from gibbsmix.tables.encoding import Encoding
-from gibbsmix.tables.scales import Scale
+from gibbsmix.sampler.chain.iteration import Moves
+from gibbsmix.sampler.runs.stopping import Settings, begin
+from gibbsmix.tables.encode.encoding import Encoding
+from gibbsmix.tables.encode.scales import Scale
 from gibbsmix.tables.table import Table, prepare
 from tests.reference import Base, assert_chain_mean, together
 

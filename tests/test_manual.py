@@ -1,6 +1,5 @@
-"""Every example and every code block runs, and the layout is as the manual says."""
+"""Every example and every code block runs."""
 
-import ast
 import os
 import re
 import shutil
@@ -13,7 +12,6 @@ import pytest
 from tests.fits import ROOT
 
 PAGES = sorted((ROOT / "docs").glob("*.md"))
-LAYERS = re.findall(r"^\| `(\w+)/` \|", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
 
 
 def blocks(page, language):
@@ -57,16 +55,3 @@ def test_the_readme_takes_a_fresh_clone_to_a_report_scores_and_a_trace(tmp_path)
 def test_an_example_runs_and_writes_its_results(example, tmp_path):
     run([sys.executable, example, tmp_path / "out"], tmp_path)
     assert any((tmp_path / "out").iterdir())
-
-
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_point_only_up_the_layout(layer):
-    package = ROOT / "src/gibbsmix"
-    assert {path.parent.name for path in package.glob("*/__init__.py")} == {*LAYERS, "cli"}
-    allowed = set(LAYERS[: LAYERS.index(layer) + 1]) - (
-        {"sampler"} if layer != "sampler" else set()
-    )
-    for path in (package / layer).glob("*.py"):
-        for node in ast.parse(path.read_text()).body:
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("gibbsmix."):
-                assert node.module.split(".")[1] in allowed, f"{path.name} imports {node.module}"

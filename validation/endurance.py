@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 import gibbsmix as gm
-from gibbsmix.fitting import lay_out_model
-from gibbsmix.sampler.chain import advance
-from gibbsmix.sampler.iteration import Batch, Moves
-from gibbsmix.sampler.start import start
+from gibbsmix.api.fit import lay_out_model
+from gibbsmix.sampler.chain.iteration import Batch, Moves
+from gibbsmix.sampler.chain.start import start
+from gibbsmix.sampler.chain.state import advance
 from tests import harness
 from validation.outcome import Outcome
 

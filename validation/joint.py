@@ -10,13 +10,13 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from gibbsmix.api.sampling import Surroundings, finish
 from gibbsmix.core.simd_math import seed_streams
 from gibbsmix.core.tiles import from_tiles, to_tiles
 from gibbsmix.kernels.layout import BASE_TAIL, DOF, MEAN, SHARED_LOG_DET, SIZE
-from gibbsmix.running import Surroundings, finish
-from gibbsmix.sampler.chain import State, advance
-from gibbsmix.sampler.iteration import Batch, Moves
-from gibbsmix.sampler.stopping import Settings, begin
+from gibbsmix.sampler.chain.iteration import Batch, Moves
+from gibbsmix.sampler.chain.state import State, advance
+from gibbsmix.sampler.runs.stopping import Settings, begin
 from tests import harness
 from tests.reference import error_limit
 from validation import simulation

@@ -10,7 +10,7 @@ from scipy import special, stats
 import gibbsmix as gm
 from gibbsmix.core.cells import Cells
 from gibbsmix.kernels.measure import build_measure
-from gibbsmix.sampler.model import Model, build_model
+from gibbsmix.sampler.chain.model import Model, build_model
 from tests import harness, reference
 
 PRIORS = {

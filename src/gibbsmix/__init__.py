@@ -5,18 +5,20 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gibbsmix.compared import Comparison as Comparison
-    from gibbsmix.comparing import compare as compare
+    from gibbsmix.api.compare import compare as compare
+    from gibbsmix.api.comparison_result import Comparison as Comparison
+    from gibbsmix.api.estimator import BayesianMixture as BayesianMixture
+    from gibbsmix.api.fit import fit as fit
+    from gibbsmix.api.fit_result import Fit as Fit
+    from gibbsmix.api.load import load as load
+    from gibbsmix.api.segments_result import Segments as Segments
     from gibbsmix.core.errors import ConvergenceWarning as ConvergenceWarning
     from gibbsmix.core.errors import DriftWarning as DriftWarning
     from gibbsmix.core.errors import InputError as InputError
     from gibbsmix.core.hyperpriors import Beta as Beta
     from gibbsmix.core.hyperpriors import Gamma as Gamma
     from gibbsmix.core.hyperpriors import Normal as Normal
-    from gibbsmix.estimator import BayesianMixture as BayesianMixture
-    from gibbsmix.fitting import fit as fit
     from gibbsmix.kernels.base import Gaussian as Gaussian
-    from gibbsmix.loading import load as load
     from gibbsmix.priors.dirichlet import DirichletProcess as DirichletProcess
     from gibbsmix.priors.finite import FiniteMixture as FiniteMixture
     from gibbsmix.priors.measures import DiscreteMeasure as DiscreteMeasure
@@ -26,21 +28,19 @@ if TYPE_CHECKING:
     from gibbsmix.priors.pitman_yor import PitmanYor as PitmanYor
     from gibbsmix.priors.prior import Prior as Prior
     from gibbsmix.report.plots import plot_priors as plot_priors
-    from gibbsmix.result import Fit as Fit
-    from gibbsmix.segments.result import Segments as Segments
-    from gibbsmix.tables.reading import read as read
+    from gibbsmix.tables.read.reader import read as read
 
 # Names are imported on first use, so that `gibbsmix --help` loads neither numba nor pandas.
 _HOMES = {
-    "BayesianMixture": "estimator",
+    "BayesianMixture": "api.estimator",
     "Beta": "core.hyperpriors",
-    "Comparison": "compared",
+    "Comparison": "api.comparison_result",
     "ConvergenceWarning": "core.errors",
     "DirichletProcess": "priors.dirichlet",
     "DiscreteMeasure": "priors.measures",
     "DriftWarning": "core.errors",
     "FiniteMixture": "priors.finite",
-    "Fit": "result",
+    "Fit": "api.fit_result",
     "Gamma": "core.hyperpriors",
     "Gaussian": "kernels.base",
     "InputError": "core.errors",
@@ -49,13 +49,13 @@ _HOMES = {
     "PitmanYor": "priors.pitman_yor",
     "Prior": "priors.prior",
     "RandomMeasure": "priors.measures",
-    "Segments": "segments.result",
-    "compare": "comparing",
-    "fit": "fitting",
-    "load": "loading",
+    "Segments": "api.segments_result",
+    "compare": "api.compare",
+    "fit": "api.fit",
+    "load": "api.load",
     "parse_prior": "priors.notation",
     "plot_priors": "report.plots",
-    "read": "tables.reading",
+    "read": "tables.read.reader",
 }
 
 # The estimator needs scikit-learn, which is optional.

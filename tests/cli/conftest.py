@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import pytest
 
-from gibbsmix import comparing, fitting
+from gibbsmix.api import compare as comparing
+from gibbsmix.api import fit as fitting
 from gibbsmix.cli import main
 from tests.fits import customers
 

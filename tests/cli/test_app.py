@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import gibbsmix as gm
-from gibbsmix import fitting
+from gibbsmix.api import fit as fitting
 from tests.fits import output_of, start_python
 
 

@@ -9,9 +9,9 @@ import pytest
 from scipy import special, stats
 
 import gibbsmix as gm
-from gibbsmix.fitting import fit_table
-from gibbsmix.running import Surroundings
-from gibbsmix.sampler.stopping import Settings
+from gibbsmix.api.fit import fit_table
+from gibbsmix.api.sampling import Surroundings
+from gibbsmix.sampler.runs.stopping import Settings
 from gibbsmix.tables.table import prepare
 from tests import reference
 

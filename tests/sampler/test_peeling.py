@@ -7,9 +7,9 @@ import pytest
 
 import gibbsmix as gm
 from benchmarks.workloads import fixed_base, six_gaussians
-from gibbsmix.fitting import lay_out_model
-from gibbsmix.sampler.peeling import peel
-from gibbsmix.sampler.start import start
+from gibbsmix.api.fit import lay_out_model
+from gibbsmix.sampler.chain.peeling import peel
+from gibbsmix.sampler.chain.start import start
 from gibbsmix.tables.table import prepare
 
 

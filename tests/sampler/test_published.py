@@ -9,10 +9,10 @@ import pytest
 import gibbsmix as gm
 from benchmarks.workloads import fixed_base, six_gaussians
 from examples import toy
+from gibbsmix.api.fit import lay_out_model
+from gibbsmix.api.sampling import Surroundings, finish
 from gibbsmix.core.partitions import adjusted_rand
-from gibbsmix.fitting import lay_out_model
-from gibbsmix.running import Surroundings, finish
-from gibbsmix.sampler.stopping import Settings, begin
+from gibbsmix.sampler.runs.stopping import Settings, begin
 from gibbsmix.tables.table import prepare
 from tests.harness import ALL_MOVES, fit_rows
 from tests.reference import batch_error, error_limit

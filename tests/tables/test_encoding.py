@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gibbsmix import InputError
-from gibbsmix.tables.encoding import Encoding
+from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.table import prepare
 
 RANDOM = np.random.default_rng(0)

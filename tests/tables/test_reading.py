@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 import gibbsmix as gm
-from gibbsmix.tables import delimited, limits
-from gibbsmix.tables.reading import read_chunks
+from gibbsmix.tables import limits
+from gibbsmix.tables.read import delimited
+from gibbsmix.tables.read.reader import read_chunks
 from gibbsmix.tables.table import prepare
 
 RANDOM = np.random.default_rng(0)

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from gibbsmix.tables.scales import FENCE, fit_scale
-from gibbsmix.tables.ties import Tally
+from gibbsmix.tables.decide.ties import Tally
+from gibbsmix.tables.encode.scales import FENCE, fit_scale
 
 pytestmark = pytest.mark.filterwarnings("error")
 

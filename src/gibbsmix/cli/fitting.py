@@ -5,10 +5,13 @@ from typing import Any
 import pandas as pd
 import typer
 
-from gibbsmix import comparing, fitting
+from gibbsmix.api import compare as comparing
+from gibbsmix.api import fit as fitting
+from gibbsmix.api.comparison_result import Comparison
+from gibbsmix.api.fit_result import Fit, unpack_fit
+from gibbsmix.api.segments_result import Segments
 from gibbsmix.cli import console, inputs, outputs
 from gibbsmix.cli.job import RESULTS, Job
-from gibbsmix.compared import Comparison
 from gibbsmix.core import files
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.words import wrap
@@ -16,8 +19,6 @@ from gibbsmix.report import segments_text
 from gibbsmix.report.advice import for_command_line
 from gibbsmix.report.assessment import other_segments
 from gibbsmix.report.page import Report
-from gibbsmix.result import Fit, unpack_fit
-from gibbsmix.segments.result import Segments
 
 
 def fit(job: Job, with_comparison: bool, extend: int | None) -> None:

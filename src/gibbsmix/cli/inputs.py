@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from gibbsmix.api.fit_result import Fit
+from gibbsmix.api.load import load
+from gibbsmix.api.segments_result import Segments
 from gibbsmix.cli.options import Reading
 from gibbsmix.core.errors import InputError
-from gibbsmix.loading import load
-from gibbsmix.result import Fit
-from gibbsmix.segments.result import Segments
-from gibbsmix.tables.kinds import REQUESTS
+from gibbsmix.tables.decide.kinds import REQUESTS
 from gibbsmix.tables.names import find_name, match_name
 
 _CONNECT_SECONDS = 10

@@ -9,17 +9,17 @@ from typing import Any
 
 import pandas as pd
 
+from gibbsmix.api.fit_result import Fit
+from gibbsmix.api.segments_result import Segments
 from gibbsmix.cli import inputs, outputs
 from gibbsmix.cli.options import Modelling, Output, Reading, Sampling, Segmenting
 from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.priors.notation import parse_prior
 from gibbsmix.priors.prior import Prior
-from gibbsmix.result import Fit
 from gibbsmix.segments import outcomes
-from gibbsmix.segments.result import Segments
 from gibbsmix.tables.names import match_name
-from gibbsmix.tables.reading import read
+from gibbsmix.tables.read.reader import read
 from gibbsmix.tables.table import Table, prepare
 
 RESULTS = (

@@ -32,7 +32,7 @@ def choose(
         raise InputError("--discount and --sd calibrate a prior, so they need --mean")
     if given:
         return [parse_prior(text) for text in given]
-    from gibbsmix.fitting import DEFAULT_PRIOR
+    from gibbsmix.api.fit import DEFAULT_PRIOR
 
     return [DEFAULT_PRIOR]
 

@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gibbsmix.api.segments_result import CHUNK_ROWS, Segments
 from gibbsmix.cli import console, inputs, outputs
 from gibbsmix.cli.options import Output, Reading
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.words import counted
-from gibbsmix.segments.result import CHUNK_ROWS, Segments
-from gibbsmix.tables.reading import read_chunks
+from gibbsmix.tables.read.reader import read_chunks
 from gibbsmix.tables.writing import write_csv
 
 _CHUNKS_IN_FLIGHT = 8

@@ -9,12 +9,12 @@ from typing import Any
 
 import pandas as pd
 
+from gibbsmix.api.segments_result import Segments
 from gibbsmix.comparison.replicates import halves
 from gibbsmix.core.arrays import Ints
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.segments.finding import find
 from gibbsmix.segments.matching import match
-from gibbsmix.segments.result import Segments
 
 LEAST_JACCARD = 0.75
 """A segment survives where its match holds this share of the customers who are in either."""

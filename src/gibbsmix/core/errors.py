@@ -3,17 +3,23 @@
 import math
 from numbers import Integral, Real
 
+from gibbsmix.core.messages import Message
 
-class InputError(ValueError):
+
+class InputError(Message, ValueError):
     """The data, a setting or a saved file cannot be used. The message names the cause."""
 
 
-class ConvergenceWarning(UserWarning):
+class ConvergenceWarning(Message, UserWarning):
     """The chains have not run long enough for their results to be trusted."""
 
 
-class DriftWarning(UserWarning):
+class DriftWarning(Message, UserWarning):
     """New data differs from the data that the segments were fitted to."""
+
+
+class DataWarning(Message, UserWarning):
+    """The table can be used, but something in it may not be what its owner expects."""
 
 
 def check_number(

@@ -10,7 +10,7 @@ from gibbsmix.core.cells import Cells
 from gibbsmix.core.errors import InputError, check_number
 from gibbsmix.posterior.mixtures import Mixtures, draw_mixtures
 from gibbsmix.posterior.posterior import Posterior, interval
-from gibbsmix.tables.encoding import Encoding
+from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.names import find_name
 
 _MOST_NUMBERS = 2**23

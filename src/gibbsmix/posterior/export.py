@@ -11,7 +11,7 @@ from gibbsmix.core.files import netcdf_image
 from gibbsmix.posterior.likelihood import MOST_ROWS, likelihood_snapshots, log_likelihood
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.posterior.traces import traces_in_units
-from gibbsmix.tables.values import as_floats
+from gibbsmix.tables.read.values import as_floats
 
 _PRIOR_DRAWS = 4000
 _JITTER = 1e-9

@@ -25,7 +25,7 @@ from gibbsmix.kernels.parameters import leave_one_out
 from gibbsmix.posterior.mixtures import Mixtures, draw_mixtures
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.priors.urn import DISCOUNT
-from gibbsmix.tables.encoding import Encoding
+from gibbsmix.tables.encode.encoding import Encoding
 
 MOST_NUMBERS = 2**24
 _LEAST_DRAWS = 128

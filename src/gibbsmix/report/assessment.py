@@ -3,14 +3,14 @@
 import math
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from gibbsmix.api.segments_result import Segments
 from gibbsmix.comparison.verdict import HOLDS, SOMEWHAT, STRONGLY, UNCLEAR
 from gibbsmix.core.words import counted
 from gibbsmix.segments.choice import REPEATABLE
-from gibbsmix.segments.result import Segments
 
 if TYPE_CHECKING:
-    from gibbsmix.compared import Comparison
-    from gibbsmix.result import Fit
+    from gibbsmix.api.comparison_result import Comparison
+    from gibbsmix.api.fit_result import Fit
 
 _SURE, _MOST_CUSTOMERS = 0.8, 0.7
 

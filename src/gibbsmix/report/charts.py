@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from gibbsmix.api.segments_result import Segments
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.posterior.posterior import spaced
 from gibbsmix.report.plane import round_step
 from gibbsmix.report.ranges import binned_k, likely_k
-from gibbsmix.segments.result import Segments
 from gibbsmix.tables.limits import SHARED_ROWS
-from gibbsmix.tables.values import as_floats
+from gibbsmix.tables.read.values import as_floats
 
 _MOST_BARS, _MOST_LABELS, _TRACE_POINTS, _MOST_PANELS = 40, 8, 120, 90
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from gibbsmix.api.segments_result import Segments
 from gibbsmix.core.arrays import Floats
 from gibbsmix.report.plane import Axis, choose_axes
-from gibbsmix.segments.result import Segments
 from gibbsmix.tables.limits import SHARED_ROWS
 
 ACROSS, UP = 112, 36

@@ -15,8 +15,8 @@ from gibbsmix.posterior.posterior import CREDIBLE, spaced
 from gibbsmix.report.canvas import canvas, legend, titled
 from gibbsmix.report.palette import FAINT, INK, MUTED, SLATE, tint
 from gibbsmix.tables.names import find_name
+from gibbsmix.tables.read.values import as_floats, from_days
 from gibbsmix.tables.table import Table
-from gibbsmix.tables.values import as_floats, from_days
 
 Density = Callable[[pd.DataFrame, list[str]], pd.DataFrame]
 

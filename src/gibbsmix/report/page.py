@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 import numpy as np
 
+from gibbsmix.api.segments_result import Segments
 from gibbsmix.core.convergence import LEAST_ESS, MOST_RHAT
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.files import PathLike, check_writable, replacing
@@ -18,12 +19,11 @@ from gibbsmix.report.advice import for_command_line
 from gibbsmix.report.comparison_text import FIGURES, figures, rounded
 from gibbsmix.report.customer_map import ASPECT, customer_map
 from gibbsmix.report.segments_text import figure
-from gibbsmix.segments.result import Segments
 from gibbsmix.tables.limits import SHARED_ROWS
 
 if TYPE_CHECKING:
-    from gibbsmix.compared import Comparison
-    from gibbsmix.result import Fit
+    from gibbsmix.api.comparison_result import Comparison
+    from gibbsmix.api.fit_result import Fit
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import pandas as pd
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.segments.profiles import spell
-from gibbsmix.tables.encoding import Encoding
+from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.limits import SHARED_ROWS
-from gibbsmix.tables.values import as_floats, from_days
+from gibbsmix.tables.read.values import as_floats, from_days
 
 _JUDGED_ROWS, _CANDIDATES, _TICKS = 5000, 10, 6
 _WORTH_BLENDING = 0.1

@@ -5,11 +5,11 @@ from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection
 from matplotlib.patches import Patch
 
+from gibbsmix.api.segments_result import Segments
 from gibbsmix.core.errors import InputError
 from gibbsmix.report.canvas import canvas, legend, ticks, titled
 from gibbsmix.report.customer_map import ASPECT, customer_map
 from gibbsmix.report.palette import FAINT, INK, colour, ink_on, shade, tint
-from gibbsmix.segments.result import Segments
 
 _MOST_COLUMNS = 20
 _GAP = 0.025

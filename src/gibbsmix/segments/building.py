@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from gibbsmix.api.segments_result import Customers, Segments
 from gibbsmix.core.arrays import Ints
 from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.segments import drift, matching
 from gibbsmix.segments.finding import Earlier, find
 from gibbsmix.segments.profiles import describe
-from gibbsmix.segments.result import Customers, Segments
 from gibbsmix.segments.scorer import Scorer
 from gibbsmix.segments.trust import CredibleBall
 

@@ -9,8 +9,8 @@ from scipy.special import stdtrit
 from gibbsmix.core.errors import InputError
 from gibbsmix.posterior.posterior import CREDIBLE
 from gibbsmix.tables.names import find_name, match_name
-from gibbsmix.tables.sources import as_frame, is_path, row_ids
-from gibbsmix.tables.values import as_numbers
+from gibbsmix.tables.read.sources import as_frame, is_path, row_ids
+from gibbsmix.tables.read.values import as_numbers
 
 _FLAGS = dict.fromkeys(("true", "yes", "y"), "1") | dict.fromkeys(("false", "no", "n"), "0")
 

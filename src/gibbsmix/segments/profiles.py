@@ -10,8 +10,8 @@ import pandas as pd
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.partitions import contingency
 from gibbsmix.tables.limits import SHARED_ROWS
+from gibbsmix.tables.read.values import as_floats, from_days
 from gibbsmix.tables.table import Table
-from gibbsmix.tables.values import as_floats, from_days
 
 QUARTILES = {"median": 0.5, "q25": 0.25, "q75": 0.75}
 _MOST_LEVELS = 8

@@ -11,12 +11,12 @@ import pandas as pd
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.errors import InputError
 from gibbsmix.tables import limits
-from gibbsmix.tables.duplicates import find_duplicates
-from gibbsmix.tables.encoding import Encoding
-from gibbsmix.tables.kinds import REQUESTS, Decision, decide
+from gibbsmix.tables.decide.derived import find_duplicates
+from gibbsmix.tables.decide.kinds import REQUESTS, Decision, decide
+from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.names import find_name, hints_id, match_name, names_id
-from gibbsmix.tables.sources import as_frame, is_path, row_ids
-from gibbsmix.tables.totals import ends_in_sums
+from gibbsmix.tables.read.sources import as_frame, is_path, row_ids
+from gibbsmix.tables.read.totals import ends_in_sums
 
 Columns = Mapping[Any, str] | Iterable[Hashable] | None
 

@@ -1,0 +1,161 @@
+"""`fit`: from data and settings to a `Fit`."""
+
+import secrets
+from collections.abc import Hashable
+from concurrent.futures import Executor
+from typing import Any
+
+from gibbsmix.api.fit_result import Fit
+from gibbsmix.api.sampling import Surroundings, finish
+from gibbsmix.core.errors import InputError, check_count
+from gibbsmix.core.files import PathLike
+from gibbsmix.core.hyperpriors import Gamma
+from gibbsmix.kernels.base import Gaussian
+from gibbsmix.kernels.measure import Measure, build_measure
+from gibbsmix.priors.dirichlet import DirichletProcess
+from gibbsmix.priors.prior import Prior
+from gibbsmix.sampler.chain.limits import check_chains, check_cluster_size
+from gibbsmix.sampler.chain.model import Model, build_model, shuffle
+from gibbsmix.sampler.runs.stopping import CHAINS, Settings, begin
+from gibbsmix.storage.runs import Checkpoint, fingerprint
+from gibbsmix.tables.table import Columns, Table, prepare
+
+DEFAULT_PRIOR = DirichletProcess(Gamma(2, 4))
+
+
+def fit(
+    data: Any,
+    prior: Prior | None = None,
+    base: Gaussian | None = None,
+    *,
+    columns: Columns = None,
+    id: Hashable | None = None,
+    raw: bool = False,
+    expected_clusters: float | None = None,
+    chains: int | None = None,
+    draws: int | None = None,
+    warmup: int | None = None,
+    thin: int = 1,
+    seed: int | None = None,
+    progress: bool = True,
+    executor: Executor | None = None,
+    checkpoint: PathLike | None = None,
+) -> Fit:
+    """Sample the posterior of a mixture of Gaussians.
+
+    Args:
+        data: A path, a DataFrame or an array.
+        prior: The prior on partitions. The default is `DirichletProcess(Gamma(2, 4))`.
+        base: The law of a cluster. The default learns it from the data.
+        columns: The names to model, or a mapping from name to kind. By default the data decides.
+        id: The column that identifies rows. By default found from the data.
+        raw: Model the numbers as given: nothing is transformed or treated as rounded.
+        expected_clusters: In place of `prior`, the Dirichlet process with this mean of K.
+        chains: Four by default, and up to 32 where chains keep finding different groups.
+        draws: Kept draws per chain. By default, until the diagnostics pass or a budget is spent.
+        warmup: Iterations before the first draw.
+        thin: Iterations per kept draw. A run with no `draws` thins further as it grows long.
+        seed: One seed gives one result on one platform, whatever the threads or the executor.
+        progress: Show a bar, on a terminal or in a notebook.
+        executor: Where chains run. Threads by default.
+        checkpoint: A file that follows the run. The same call resumes from it.
+
+    Raises:
+        InputError: The data or a setting cannot be used.
+
+    Warns:
+        ConvergenceWarning: The run was too short, or was interrupted.
+    """
+    settings = Settings(chains, draws, warmup, thin)
+    table = prepare(data, columns=columns, id=id, raw=raw)
+    prior, base = (
+        choose_prior(prior, expected_clusters, table),
+        Gaussian() if base is None else base,
+    )
+    saver = open_checkpoint(checkpoint, table, prior, base, settings, seed)
+    result = fit_table(table, prior, base, settings, seed, Surroundings(progress, executor, saver))
+    result.warn()
+    return result
+
+
+def open_checkpoint(
+    path: PathLike | None,
+    table: Table,
+    prior: Prior,
+    base: Gaussian,
+    settings: Settings,
+    seed: int | None,
+) -> Checkpoint | None:
+    """The checkpoint that belongs to this call, if one is wanted."""
+    if path is None:
+        return None
+    measure = lay_out_base(table, base)
+    origin = {
+        "data": fingerprint(*table.cells, table.encoding.centre, table.encoding.spread),
+        "prior": prior,
+        "base": base,
+        "seed": seed,
+        **vars(settings),
+        # The same call makes another model if an upgrade has changed a default.
+        "default base": fingerprint(measure.start.values, *measure.laws),
+    }
+    return Checkpoint(path, {name: str(value) for name, value in origin.items()})
+
+
+def fit_table(
+    table: Table,
+    prior: Prior,
+    base: Gaussian,
+    settings: Settings,
+    seed: int | None,
+    around: Surroundings,
+) -> Fit:
+    """`fit`, for a table that is already encoded, and without the warning."""
+    seed = choose_seed(seed)
+    run = around.checkpoint.resume() if around.checkpoint else None
+    model = lay_out_model(table, prior, base, run.seed if run else seed)
+    check_chains(model, settings.chains or CHAINS)
+    if around.checkpoint and run:
+        around.checkpoint.check(model, run)
+    run = run or begin(model, settings, seed)
+    complete = finish(model, run, settings, around)
+    return Fit(table, base, model, run, complete)
+
+
+def lay_out_model(table: Table, prior: Prior, base: Gaussian, seed: int) -> Model:
+    """The model as the sampler needs it."""
+    measure = lay_out_base(table, base)
+    return build_model(table.cells, prior, measure, shuffle(table.cells.rows, seed))
+
+
+def lay_out_base(table: Table, base: Gaussian) -> Measure:
+    """The base, checked against the table and with its defaults filled in."""
+    if not isinstance(base, Gaussian):
+        raise InputError(f"base must be a gm.Gaussian, got {base!r}")
+    encoding = table.encoding
+    if not encoding.raw and (base.mean is not None or base.scale is not None):
+        raise InputError(
+            "the base's mean and scale carry units, so they need raw=True. "
+            "Otherwise set the size of clusters with Gaussian(width=)"
+        )
+    measure = build_measure(base, table.cells, encoding.centre, encoding.spread)
+    check_cluster_size(measure.start)
+    return measure
+
+
+def choose_prior(prior: Prior | None, expected_clusters: float | None, table: Table) -> Prior:
+    """The prior that these two arguments ask for."""
+    if expected_clusters is not None:
+        if prior is not None:
+            raise InputError(
+                "give prior or expected_clusters, not both. See calibrate for a family"
+            )
+        return DirichletProcess.calibrate(table.cells.rows, mean=expected_clusters)
+    if prior is not None and not isinstance(prior, Prior):
+        raise InputError(f"prior must be a prior such as gm.PitmanYor(0.25, 1), got {prior!r}")
+    return prior or DEFAULT_PRIOR
+
+
+def choose_seed(seed: int | None) -> int:
+    """The user's seed, or a fresh one that can be reported and used again."""
+    return secrets.randbits(31) if seed is None else check_count("seed", seed, least=0)

@@ -1,0 +1,287 @@
+"""`Fit`: the draws of one model, and the way to every summary of them."""
+
+import warnings
+from collections.abc import Hashable, Sequence
+from concurrent.futures import Executor
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from gibbsmix.api.sampling import Surroundings, finish
+from gibbsmix.api.segments_result import Segments
+from gibbsmix.core import files
+from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.convergence import Verdict, judge
+from gibbsmix.core.errors import ConvergenceWarning, InputError, check_count
+from gibbsmix.core.files import Contents, PathLike
+from gibbsmix.kernels.base import Gaussian
+from gibbsmix.kernels.layout import SIZE
+from gibbsmix.kernels.measure import pack_measure, unpack_measure
+from gibbsmix.posterior import density, traces
+from gibbsmix.posterior.clusters import describe_clusters
+from gibbsmix.posterior.mixtures import Mixtures
+from gibbsmix.posterior.point import point_partition
+from gibbsmix.posterior.posterior import CREDIBLE, Posterior
+from gibbsmix.posterior.similarity import similarity
+from gibbsmix.priors.finite import FiniteMixture
+from gibbsmix.priors.notation import parse_prior
+from gibbsmix.priors.prior import Prior
+from gibbsmix.report import text
+from gibbsmix.sampler.chain.model import Model, build_model
+from gibbsmix.sampler.runs.run import Run
+from gibbsmix.sampler.runs.stopping import Settings, check_room
+from gibbsmix.segments.building import build_segments
+from gibbsmix.storage.checks import check_positions, check_run
+from gibbsmix.storage.runs import pack_run, unpack_run
+from gibbsmix.storage.tables import pack_table, unpack_table
+from gibbsmix.tables.table import Table
+
+if TYPE_CHECKING:
+    import xarray as xr
+    from matplotlib.axes import Axes
+
+    from gibbsmix.api.comparison_result import Comparison
+
+
+class Fit:
+    """The posterior of a mixture, from `gm.fit` or `gm.load`.
+
+    Attributes:
+        base: The law of a cluster, as it was given.
+        complete: False if the run was interrupted.
+    """
+
+    def __init__(
+        self, table: Table, base: Gaussian, model: Model, run: Run, complete: bool
+    ) -> None:
+        self.base, self.complete = base, complete
+        self.posterior = Posterior(table, model.prior, model.measure, run.collect(model), run.seed)
+        self._positions, self._run = model.positions, run
+        self._partitions: dict[str, Ints] = {}
+
+    def __repr__(self) -> str:
+        chains, draws = self.k.shape
+        state = (
+            "converged" if self.converged else "not converged" if self.complete else "incomplete"
+        )
+        run = f"{chains} × {draws:,} draws, {state}"
+        return f"<Fit of {self.posterior.rows:,} rows, {self.prior}: {run}>"
+
+    @property
+    def prior(self) -> Prior:
+        """The prior on partitions."""
+        return self.posterior.prior
+
+    @property
+    def seed(self) -> int:
+        """The seed that gives this fit, also where none was given."""
+        return self.posterior.seed
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        """For each input column: whether it is `used`, its `kind`, and the `reason`."""
+        return self.posterior.table.decisions.copy()
+
+    @property
+    def k(self) -> Ints:
+        """The number of clusters, (chain, draw)."""
+        return self.posterior.draws.traces["k"].astype(np.int64)
+
+    @property
+    def partition_draws(self) -> "xr.DataArray":
+        """Each row's cluster, (chain, draw, row), thinned to a memory budget."""
+        import xarray as xr
+
+        labels, stride = self.posterior.draws.partitions, self.posterior.draws.stride
+        steps = {"chain": np.arange(len(labels)), "draw": stride * np.arange(labels.shape[1])}
+        return xr.DataArray(labels.astype(np.int32), steps, ("chain", "draw", "row"), "partition")
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """What misses the limits on R-hat or ESS, and whether the groups have settled."""
+        return judge(self.posterior.draws.traces, self._run.partitions())
+
+    @property
+    def converged(self) -> bool:
+        """Whether every R-hat is at most 1.01 and every ESS at least 400.
+
+        From 2,000 rows it is enough that the chains agree on the groups. `summary` then says how
+        well K is known.
+        """
+        return self.complete and self.verdict.converged
+
+    def warn(self) -> None:
+        """Raise a `ConvergenceWarning` unless the fit has converged."""
+        if not self.converged:
+            message = text.convergence(self.posterior, self.verdict, self.complete)
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+    def diagnostics(self) -> pd.DataFrame:
+        """`mean`, `sd`, `mcse`, `ess` and `r_hat` of each traced quantity."""
+        return traces.diagnostics(self.posterior)
+
+    def summary(self) -> str:
+        """A page of text: the model, the columns, K, the point partition and convergence."""
+        return text.summary(self.posterior, self.partition(), self.verdict, self.complete)
+
+    def k_posterior(self) -> pd.DataFrame:
+        """The `prior` and `posterior` probability of each K, and the latter's `mcse`."""
+        return traces.k_posterior(self.posterior)
+
+    def components_posterior(self) -> "pd.Series[float]":
+        """Under a `FiniteMixture`, the posterior of the number of components, occupied or not."""
+        if not isinstance(self.prior, FiniteMixture):
+            raise InputError(f"only a FiniteMixture has a number of components, not {self.prior}")
+        return self.prior.components_posterior(self.posterior.rows, self.k_posterior()["posterior"])
+
+    def expected_new_clusters(self, rows: int) -> float:
+        """The posterior mean of the number of new clusters among this many further rows."""
+        each = [
+            self.prior.expected_new_clusters(draw.statistics[:, SIZE], draw.prior_values, rows)
+            for draw in self.posterior.snapshots(1000)
+        ]
+        return float(np.mean(each))
+
+    def similarity(self, rows: Any = None) -> Floats:
+        """The probability that two rows share a cluster, for all rows or these positions."""
+        return similarity(self.posterior, rows)
+
+    def partition(self, loss: Literal["vi", "binder"] = "vi") -> Ints:
+        """The partition with the least expected loss: labels from zero, largest cluster first."""
+        if loss not in self._partitions:
+            self._partitions[loss] = point_partition(self.posterior, loss)
+        return self._partitions[loss].copy()
+
+    def clusters(self) -> pd.DataFrame:
+        """`size`, `weight`, `mean[x]` and `covariance[x,y]` of the point partition's clusters.
+
+        They are in the data's units. Each but the size has a 95% interval, in the columns whose
+        names end in `_lower` and `_upper`.
+        """
+        return describe_clusters(self.posterior, self.partition())
+
+    def segments(self, n: int | None = None, like: Segments | None = None) -> Segments:
+        """Groups that someone can act on, pooled from all chains.
+
+        Args:
+            n: How many. By default as many as the data supports, up to 8. Where it has fewer
+                natural groups than `n`, the largest are cut into tiers.
+            like: Earlier segments, whose numbers and names are kept where they continue.
+        """
+        return build_segments(self.posterior, n, like)
+
+    @cached_property
+    def mixtures(self) -> Mixtures:
+        """Draws of the whole mixture, on the latent scale."""
+        return density.predictive_mixtures(self.posterior)
+
+    def density(
+        self, points: Any, columns: Sequence[Hashable] | str | None = None, mass: float = CREDIBLE
+    ) -> pd.DataFrame:
+        """The `mean` density at each point, and the `lower` and `upper` ends of its credible band.
+
+        Points and densities are in the data's units. With `columns`, it is the marginal of those.
+        """
+        return density.density(self.mixtures, self.posterior.table.encoding, points, columns, mass)
+
+    def sample(self, n: int, seed: int | None = None) -> pd.DataFrame:
+        """Posterior predictive rows, in the data's units. The default seed is the fit's."""
+        rng = self.posterior.rng("sample") if seed is None else np.random.default_rng(seed)
+        return self.posterior.table.encoding.decode(*self.mixtures.sample(check_count("n", n), rng))
+
+    def to_arviz(self, log_likelihood: bool = True) -> Any:
+        """The installed ArviZ's own container.
+
+        `log_likelihood`, which `az.loo` needs, is on a thinning of the draws. It is left out above
+        131,072 rows, where too few draws would fit in memory.
+        """
+        from gibbsmix.posterior import export
+
+        return export.to_arviz(self.posterior, log_likelihood)
+
+    def extend(
+        self, draws: int, *, progress: bool = True, executor: Executor | None = None
+    ) -> "Fit":
+        """Continue each chain for this many more draws, and return the fit, which is updated."""
+        posterior, run = self.posterior, self._run.copy()
+        model = build_model(posterior.table.cells, self.prior, posterior.measure, self._positions)
+        total = run.draws + check_count("draws", draws)
+        check_room(model, len(run.chains), total)
+        run.aim(model, total, len(run.chains))
+        complete = finish(model, run, Settings(draws=total), Surroundings(progress, executor))
+        self.__dict__ = Fit(posterior.table, self.base, model, run, complete).__dict__
+        self.warn()
+        return self
+
+    def report(
+        self,
+        path: PathLike,
+        segments: Segments | None = None,
+        outcome: Any = None,
+        comparison: "Comparison | None" = None,
+        *,
+        title: str | None = None,
+    ) -> None:
+        """Write one HTML file that opens offline, and lists no customer.
+
+        Args:
+            path: The file.
+            segments: This fit's segments, if not the default ones.
+            outcome: A value to average in each segment, as in `Segments.summarize`.
+            comparison: From `gm.compare`, for the section on sensitivity to the prior.
+            title: What the table is called.
+        """
+        from gibbsmix.report.page import Report
+
+        Report(self, segments, outcome, comparison, title).write(path)
+
+    def plot_k(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw the prior and the posterior of the number of clusters."""
+        from gibbsmix.report.plots import plot_k
+
+        return plot_k(self.k_posterior(), ax)
+
+    def plot_density(
+        self, columns: Sequence[str] | str | None = None, *, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draw the density of one or two columns with its band. By default, of the first two."""
+        from gibbsmix.report.density_plots import plot_density
+
+        return plot_density(self.posterior.table, self.density, columns, ax)
+
+    def plot_similarity(self, rows: int = 500, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw the similarity matrix of at most this many rows, ordered by cluster."""
+        from gibbsmix.report.plots import plot_similarity
+
+        return plot_similarity(self.posterior, self.partition(), rows, ax)
+
+    def _repr_html_(self) -> str:
+        from gibbsmix.report.page import render
+
+        return render("notebook", summary=self.summary())
+
+    def save(self, path: PathLike) -> None:
+        """Write a netCDF file that `gm.load` and ArviZ both open. It holds the data."""
+        from gibbsmix.posterior import export
+
+        facts = {"prior": str(self.prior), "base": self.base.to_dict(), "complete": self.complete}
+        parts = {
+            "fit": Contents(facts, {"positions": self._positions}),
+            "table": pack_table(self.posterior.table),
+            "measure": pack_measure(self.posterior.measure),
+            "run": pack_run(self._run),
+        }
+        files.save(path, "fit", parts, export.groups(self.posterior))
+
+
+def unpack_fit(parts: dict[str, Contents]) -> Fit:
+    """The inverse of `Fit.save`."""
+    (facts, arrays), table = parts["fit"], unpack_table(parts["table"])
+    measure = unpack_measure(parts["measure"], table.cells)
+    check_positions(arrays["positions"], table.cells.rows)
+    model = build_model(table.cells, parse_prior(facts["prior"]), measure, arrays["positions"])
+    run = unpack_run(parts["run"])
+    check_run(model, run)
+    return Fit(table, Gaussian.from_dict(facts["base"]), model, run, facts["complete"])

@@ -1,0 +1,16 @@
+"""`load`: open what was saved."""
+
+from gibbsmix.api.fit_result import Fit, unpack_fit
+from gibbsmix.api.segments_result import Segments, unpack_segments
+from gibbsmix.core import files
+from gibbsmix.core.files import PathLike
+
+
+def load(path: PathLike) -> Fit | Segments:
+    """Open a saved fit or saved segments. Nothing in the file is executed.
+
+    Raises:
+        InputError: The file is damaged, was not saved by gibbsmix, or was saved by a newer one.
+    """
+    with files.opened(path, "fit", "segments") as (kind, parts):
+        return unpack_fit(parts) if kind == "fit" else unpack_segments(parts)

@@ -1,0 +1,1 @@
+"""One chain: its state, its compiled iteration, its start and its tuning."""

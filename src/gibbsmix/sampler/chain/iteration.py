@@ -1,0 +1,180 @@
+"""The compiled loop: the moves of one iteration in order, and the record of each draw."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.jit import entry, inlined
+from gibbsmix.core.tiles import Tiles
+from gibbsmix.core.variates import below
+from gibbsmix.kernels.cluster import draw, log_normaliser
+from gibbsmix.kernels.hyperparameters import Hyperpriors, draw_shared, log_base_prior, update_base
+from gibbsmix.kernels.layout import SHARED, SIZE, Kernel
+from gibbsmix.priors.updates import log_prior, update_urn
+from gibbsmix.priors.urn import DISCOUNT, Urn
+from gibbsmix.sampler.moves.clusters import EMPTY, Clusters, Scratch, is_full, refresh_all
+from gibbsmix.sampler.moves.latents import Intervals, recount
+from gibbsmix.sampler.moves.split_merge import split_merge
+from gibbsmix.sampler.moves.sweep import sweep
+
+K, ENTROPY, LOG_POSTERIOR, PRIOR_VALUES = range(4)
+"""The columns of a trace. The prior's values are followed by the base's sampled ones."""
+
+
+class Moves(NamedTuple):
+    """What one iteration does to the partition. Latents and hyperparameters are always updated."""
+
+    pieces: int
+    """How many pieces the sweep is made in, each with fresh anchors. Zero gives no sweep."""
+    anchored: float
+    """The share of rows that each piece holds as anchors. Zero gives the collapsed sweep."""
+    split_merges: float
+    """Proposals per iteration, on average."""
+
+
+class Batch(NamedTuple):
+    """A run of iterations, numbered from the start of warm-up."""
+
+    start: int
+    end: int
+    placed: int
+    """How many rows have a cluster. The first sweep places the others."""
+    warmup: int
+    thin: int
+    partition_stride: int
+    snapshot_stride: int
+
+
+class Record(NamedTuple):
+    """Where a batch writes its draws."""
+
+    trace: Floats
+    """(draw, quantity)."""
+    tracked: Ints
+    """The positions in the base that the trace follows."""
+    partitions: Ints
+    """(kept draw, row), with clusters numbered from zero."""
+    statistics: Floats
+    """(snapshot, cluster, statistic)."""
+    bases: Floats
+    """(snapshot, entry)."""
+    sizes: Floats
+    """Room for a size per cluster."""
+
+
+@entry
+def iterate(
+    kernel: Kernel,
+    laws: Hyperpriors,
+    urn: Urn,
+    tiles: Tiles,
+    intervals: Intervals,
+    clusters: Clusters,
+    scratch: Scratch,
+    moves: Moves,
+    batch: Batch,
+    record: Record,
+    rng: Generator,
+    streams: Ints,
+) -> bool:
+    """Run a batch in place. Return False if it ran out of slots and has to be run again."""
+    rows, latent, shared = clusters.rows, len(intervals.columns) > 0, kernel.structure == SHARED
+    # numba would compile a second copy for a literal False.
+    recount(kernel, tiles, intervals, clusters, scratch, streams, bool(np.False_))
+    refresh_all(kernel, clusters, urn.values[DISCOUNT])
+    placed, draws, partitions, snapshots = batch.placed, 0, 0, 0
+    for iteration in range(batch.start, batch.end):
+        for i in range(moves.pieces):
+            piece = i * rows // moves.pieces, (i + 1) * rows // moves.pieces
+            anchors = (0, placed)
+            if placed == rows:
+                anchors = (below(rng, rows), int(moves.anchored * rows))
+            sweep(kernel, urn, tiles, clusters, scratch, piece, anchors, rng, streams)
+            if is_full(clusters):
+                return False
+        placed = rows
+
+        rate = moves.split_merges
+        for _ in range(int((iteration + 1) * rate) - int(iteration * rate)):
+            split_merge(kernel, urn, tiles, clusters, scratch, rng, streams)
+            if is_full(clusters):
+                return False
+
+        slots, discount = clusters.slots[: clusters.used[0]], urn.values[DISCOUNT]
+        sizes = record.sizes[: len(slots)]
+        for rank in range(len(slots)):
+            sizes[rank] = clusters.statistics[slots[rank], SIZE]
+        update_urn(urn, sizes, rows, rng)
+        if shared:
+            draw_shared(kernel, clusters.statistics, slots, scratch.statistics, rng)
+            refresh_all(kernel, clusters, discount)
+        if latent or laws.active:
+            for slot in slots:
+                draw(kernel, clusters.statistics[slot], clusters.components[slot], rng)
+        if latent:
+            recount(kernel, tiles, intervals, clusters, scratch, streams, latent)
+        if laws.active:
+            update_base(kernel, laws, clusters.components, slots, scratch.statistics, rng)
+        if latent or laws.active or urn.values[DISCOUNT] != discount:
+            refresh_all(kernel, clusters, urn.values[DISCOUNT])
+
+        index, skipped = divmod(iteration - batch.warmup, batch.thin)
+        if index < 0 or skipped != batch.thin - 1:
+            continue
+        _trace(kernel, laws, urn, clusters, scratch, record, draws)
+        draws += 1
+        if index % batch.partition_stride == 0:
+            _number_clusters(clusters, scratch, record.partitions[partitions])
+            partitions += 1
+        if index % batch.snapshot_stride == 0:
+            _snapshot(kernel, clusters, record, snapshots)
+            snapshots += 1
+    _number_clusters(clusters, scratch, clusters.labels)
+    return True
+
+
+@inlined
+def _trace(
+    kernel: Kernel,
+    laws: Hyperpriors,
+    urn: Urn,
+    clusters: Clusters,
+    scratch: Scratch,
+    record: Record,
+    index: int,
+) -> None:
+    count, trace = clusters.used[0], record.trace[index]
+    log_posterior = log_prior(urn, record.sizes[:count], clusters.rows)
+    log_posterior -= count * log_normaliser(kernel, clusters.components[EMPTY])
+    if laws.active or kernel.structure == SHARED:
+        log_posterior += log_base_prior(kernel, laws, scratch.statistics)
+    entropy = 0.0
+    for rank in range(count):
+        log_posterior += log_normaliser(kernel, clusters.components[clusters.slots[rank]])
+        share = record.sizes[rank] / clusters.rows
+        entropy -= share * math.log(share)
+    trace[K], trace[ENTROPY], trace[LOG_POSTERIOR] = count, entropy * (count > 1), log_posterior
+    for i in range(len(urn.values)):
+        trace[PRIOR_VALUES + i] = urn.values[i]
+    for i in range(len(record.tracked)):
+        trace[PRIOR_VALUES + len(urn.values) + i] = kernel.values[record.tracked[i]]
+
+
+@inlined
+def _number_clusters(clusters: Clusters, scratch: Scratch, numbers: Ints) -> None:
+    for rank in range(clusters.used[0]):
+        scratch.starts[clusters.slots[rank]] = rank
+    for row in range(clusters.rows):
+        numbers[row] = scratch.starts[clusters.labels[row]]
+
+
+@inlined
+def _snapshot(kernel: Kernel, clusters: Clusters, record: Record, index: int) -> None:
+    for rank in range(clusters.used[0]):
+        for i in range(kernel.end):
+            record.statistics[index, rank, i] = clusters.statistics[clusters.slots[rank], i]
+    for i in range(len(kernel.values)):
+        record.bases[index, i] = kernel.values[i]

@@ -1,0 +1,46 @@
+"""What all the chains of a fit share: the prior, the base and the rows, laid out for speed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gibbsmix.core.arrays import Ints
+from gibbsmix.core.cells import Cells
+from gibbsmix.core.tiles import Tiles, to_tiles
+from gibbsmix.kernels.measure import Measure
+from gibbsmix.priors.prior import Prior
+from gibbsmix.sampler.moves.latents import Intervals
+
+
+@dataclass(frozen=True)
+class Model:
+    """The rows are shuffled once, so that any run of them is a random sample."""
+
+    prior: Prior
+    measure: Measure
+    tiles: Tiles
+    """A cell that is not exact holds a central value in its interval."""
+    intervals: Intervals
+    positions: Ints
+    """Where each row of the table lies in the shuffled order."""
+
+    @property
+    def rows(self) -> int:
+        """The number of rows."""
+        return len(self.positions)
+
+
+def shuffle(rows: int, seed: int) -> Ints:
+    """`Model.positions`."""
+    return np.random.default_rng(seed).permutation(rows).astype(np.int32)
+
+
+def build_model(cells: Cells, prior: Prior, measure: Measure, positions: Ints) -> Model:
+    """Lay out the cells, with each row at its position."""
+    order = np.empty_like(positions)
+    order[positions] = np.arange(cells.rows)
+    shuffled = cells.take(order)
+    columns = np.flatnonzero((shuffled.lower != shuffled.upper).any(axis=0))
+    bounds = np.stack([shuffled.lower[:, columns], shuffled.upper[:, columns]], axis=2)
+    tiles = Tiles(to_tiles(shuffled.centres()), to_tiles(shuffled.codes))
+    return Model(prior, measure, tiles, Intervals(columns, np.ascontiguousarray(bounds)), positions)

@@ -1,0 +1,145 @@
+"""Which moves a chain makes, and how much work they are.
+
+Work is counted from the shape of the problem in rough nanoseconds, and never read from a clock, so
+that one seed gives one result.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gibbsmix.core.arrays import Ints
+from gibbsmix.kernels.layout import DIAGONAL
+from gibbsmix.sampler.chain.iteration import Batch, Moves
+from gibbsmix.sampler.chain.model import Model
+from gibbsmix.sampler.chain.peeling import peel
+from gibbsmix.sampler.chain.state import Output, State, advance
+
+ANCHORED_FROM, ANCHORED_FROM_IF_BUSY = 400, 64
+_MOST_ANCHORED, _ANCHORS_PER_CLUSTER, _MOST_PIECES = 1 / 8, 14, 16
+_SPLIT_MERGE_SHARE, _LARGE = 0.25, 300
+_SUBSAMPLED_FROM, _FIRST_SUBSAMPLE, _ROWS_PER_PARAMETER = 6000, 512, 24
+_SETTLING, _STAGE, _STAGE_VISITS = 25, 100, 2**21
+_BATCH_WORK = 1e8
+
+
+class Stage(NamedTuple):
+    """Iterations before warm-up, numbered up to zero, on the first `rows` rows."""
+
+    start: int
+    end: int
+    rows: int
+
+
+class Goal(NamedTuple):
+    """How far a chain is to run, and what it keeps."""
+
+    warmup: int
+    draws: int
+    thin: int
+    partition_stride: int
+    snapshot_stride: int
+    moves: Moves | None = None
+    """In place of the sampler's own choice."""
+
+    @property
+    def iterations(self) -> int:
+        """The iteration at which the chain is done."""
+        return self.warmup + self.draws * self.thin
+
+
+def prelude(model: Model) -> list[Stage]:
+    """First the base and the latents settle on the starting partition, which stands still.
+
+    Then the rows move: those of a large table in subsamples, each four times the last. The pieces
+    of one group take about as many sweeps to merge as they have rows, so they have to merge early.
+    The first size is run twice, and every stage from the second of these starts with a `peel`.
+    """
+    rows, least = model.rows, max(_FIRST_SUBSAMPLE, _ROWS_PER_PARAMETER * model.measure.start.end)
+    sizes = [rows >> 2 * step for step in range(15, 0, -1) if rows >> 2 * step >= least]
+    sizes = sizes if rows >= _SUBSAMPLED_FROM else []
+    first, *later = [max(_STAGE // 4, _STAGE_VISITS // size) for size in sizes] or [_STAGE]
+    lengths = [_SETTLING, first, _SETTLING, *later]
+    starts = [-sum(lengths[i:]) for i in range(len(lengths) + 1)]
+    sizes = sizes or [rows]
+    return list(map(Stage, starts, starts[1:], [sizes[0], sizes[0], *sizes]))
+
+
+def choose_moves(model: Model, rows: int, labels: Ints) -> Moves:
+    """Anchor the sweep where that is faster, and give split–merge a share of the work."""
+    shares = np.bincount(labels) / len(labels)
+    costs = _costs(model, rows, len(shares))
+    # Rows are dealt for every split, and for about as many merges.
+    split = sum(shares**2) * (costs.deal + rows) + sum(shares**3) * costs.dealt * rows
+    proposal = 100 + 2 * costs.factor + 2 * split
+    # With more clusters, more rows move, and each move costs a collapsed sweep two factorisations.
+    # Splits and merges help most on a small table with several clusters.
+    busy = rows >= ANCHORED_FROM_IF_BUSY and len(shares) >= 3
+    anchored = busy or rows >= ANCHORED_FROM
+    share = _SPLIT_MERGE_SHARE * (0.6 if rows >= _LARGE else 2.5 if busy else 0.4)
+    rate = float(share * costs.sweep / proposal)
+    if not anchored:
+        return Moves(1, 0.0, rate)
+    # Few anchors leave the small clusters collapsed. Drawn parameters would hold on to their rows.
+    anchors = min(_MOST_ANCHORED * rows, _ANCHORS_PER_CLUSTER * len(shares))
+    # Drawing parameters more often lets overlapping clusters drift further in one sweep.
+    pieces = math.sqrt(costs.sweep / (8 * len(shares) * costs.factor + 4 * anchors))
+    return Moves(int(np.clip(round(pieces), 1, _MOST_PIECES)), anchors / rows, rate)
+
+
+def iteration_work(model: Model, rows: int, clusters: float) -> float:
+    """The work of one iteration with this many clusters."""
+    costs = _costs(model, rows, clusters)
+    return (1 + _SPLIT_MERGE_SHARE) * costs.sweep + costs.rest
+
+
+def step(model: Model, state: State, goal: Goal) -> tuple[State, Output]:
+    """Run one batch, short enough that an interrupt or a checkpoint need not wait."""
+    stages = [*prelude(model), Stage(0, goal.warmup, model.rows)]
+    stages.append(Stage(goal.warmup, goal.iterations, model.rows))
+    stage = next(stage for stage in stages if state.iteration < stage.end)
+    if stage in stages[2:-2] and state.iteration == stage.start:
+        state = peel(model, state)
+    most = _BATCH_WORK / iteration_work(model, stage.rows, int(state.labels.max()) + 1)
+    if stage is not stages[0] and state.iteration <= goal.warmup:
+        state = replace(state, moves=goal.moves or choose_moves(model, stage.rows, state.labels))
+        if state.iteration < goal.warmup:  # Look again soon: K falls quickly at first.
+            most = min(most, 50 + 4 * (state.iteration - stage.start))
+    end = min(state.iteration + max(math.ceil(most), _least_batch(most)), stage.end)
+    strides = goal.partition_stride, goal.snapshot_stride
+    batch = Batch(state.iteration, end, len(state.labels), goal.warmup, goal.thin, *strides)
+    if state.iteration < stages[1].end:
+        # The starting clusters are all alike. Learning that would stop any of them from growing.
+        laws = model.measure.laws._replace(dof_log_sd=0.0)
+        model = replace(model, measure=replace(model.measure, laws=laws))
+    return advance(model, state, batch, stage.rows)
+
+
+def _least_batch(most: float) -> int:
+    """A batch starts by recounting every row, so slow iterations get up to four times the work."""
+    return min(math.ceil(4 * most), 20)
+
+
+class _Costs(NamedTuple):
+    sweep: float
+    rest: float
+    factor: float
+    """Of refreshing one cluster."""
+    deal: float
+    """Of the refreshes in one split."""
+    dealt: float
+    """Of each row in a split."""
+
+
+def _costs(model: Model, rows: int, clusters: float) -> _Costs:
+    kernel, latent = model.measure.start, len(model.intervals.columns)
+    d, pairs = kernel.columns, kernel.categories - kernel.matrix
+    categorical = len(kernel.level_starts) - 1
+    factor = 30 + 2 * kernel.end + (0 if kernel.structure == DIAGONAL else 0.3 * d * pairs)
+    each = 0.9 + 0.02 * pairs + categorical
+    sweep = rows * (4 + 0.1 * pairs + (clusters + 1) * each) + 8 * clusters * factor
+    rest = 300 + bool(latent) * rows * (4 + 2 * d + 3 * latent + 0.15 * pairs)
+    rest += (model.measure.laws.active or bool(latent)) * (1500 + 4 * clusters * factor)
+    return _Costs(sweep, rest, factor, 8 * math.log(rows + 1) * (factor + 40), 10 + 2 * d + pairs)

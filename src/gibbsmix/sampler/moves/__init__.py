@@ -1,0 +1,1 @@
+"""A file for each exact move, and the partition that they work on."""

@@ -1,0 +1,154 @@
+"""Split–merge by sequential allocation (Dahl and Newcomb 2022).
+
+Two rows are picked. If they share a cluster, each seeds one half of it and the other rows are dealt
+to the halves by their predictive densities. If not, their clusters are merged, and the probability
+of dealing them as they are enters the Hastings ratio. The densities are refreshed each time the
+halves have grown by a quarter, which is still an exact proposal and lets rows be dealt in tiles.
+"""
+
+import math
+
+from numpy.random import Generator
+
+from gibbsmix.core.arrays import Ints
+from gibbsmix.core.jit import compiled, inlined
+from gibbsmix.core.simd import LANES, bits, count_from, fill, load, maximum, store, total, where
+from gibbsmix.core.simd_math import exp, log, uniforms
+from gibbsmix.core.tiles import Tiles
+from gibbsmix.core.variates import below, log_uniform
+from gibbsmix.kernels.cluster import log_density, log_normaliser
+from gibbsmix.kernels.layout import SIZE, Kernel
+from gibbsmix.kernels.statistics import add_row, pool
+from gibbsmix.priors.urn import DISCOUNT, Urn
+from gibbsmix.sampler.moves.clusters import (
+    EMPTY,
+    Clusters,
+    Scratch,
+    close,
+    copy_row,
+    free_slot,
+    label,
+    refresh,
+)
+
+
+@compiled
+def split_merge(
+    kernel: Kernel,
+    urn: Urn,
+    tiles: Tiles,
+    clusters: Clusters,
+    scratch: Scratch,
+    rng: Generator,
+    streams: Ints,
+) -> None:
+    """Propose one split or merge, and accept it by Metropolis–Hastings."""
+    first, second = below(rng, clusters.rows), below(rng, clusters.rows)
+    if first == second:
+        return
+    a, b = label(clusters, first), label(clusters, second)
+    splitting, count, discount = a == b, clusters.used[0], urn.values[DISCOUNT]
+    halves = free_slot(clusters, 0), free_slot(clusters, 1)
+    threshold, floor = log_uniform(rng), -math.inf
+    if not splitting:
+        merged = free_slot(clusters, 2)
+        pool(kernel, clusters.statistics[a], clusters.statistics[b], clusters.statistics[merged])
+        refresh(kernel, clusters, merged, discount)
+        # The probability of a deal is at most one, so most merges are refused without dealing.
+        floor = threshold + urn.log_new[count - 1] + _log_odds(kernel, urn, clusters, a, b, merged)
+        if floor > 0.0:
+            return
+    size = _list_members(clusters, scratch, first, second, below(rng, clusters.rows))
+    members = scratch.members[:size]
+    log_deal = _deal(kernel, urn, tiles, clusters, scratch, members, halves, floor, streams)
+    if splitting:
+        odds = urn.log_new[count] + _log_odds(kernel, urn, clusters, halves[0], halves[1], a)
+        if threshold < odds - log_deal:
+            for member in members:
+                clusters.labels[max(member, ~member)] = halves[0] if member >= 0 else halves[1]
+            clusters.used[0] += 2
+            close(clusters, a)
+    elif log_deal > floor:
+        for member in members:
+            clusters.labels[max(member, ~member)] = a
+        pool(kernel, clusters.statistics[a], clusters.statistics[b], clusters.statistics[a])
+        refresh(kernel, clusters, a, discount)
+        close(clusters, b)
+
+
+@inlined
+def _log_odds(kernel: Kernel, urn: Urn, clusters: Clusters, a: int, b: int, merged: int) -> float:
+    """Log posterior odds of two clusters against their union, but for a new cluster's weight."""
+    odds = 0.0
+    for term in range(4):
+        slot, sign = (a, b, merged, EMPTY)[term], 1.0 if term < 2 else -1.0
+        size = max(clusters.statistics[slot, SIZE], 1.0)
+        prior = math.lgamma(size - urn.values[DISCOUNT])
+        odds += sign * (prior + log_normaliser(kernel, clusters.components[slot]))
+    return odds
+
+
+@inlined
+def _list_members(clusters: Clusters, scratch: Scratch, first: int, second: int, start: int) -> int:
+    """List and count the seeds, then the other rows of their clusters, cyclically from `start`."""
+    a, b, members = clusters.labels[first], clusters.labels[second], scratch.members
+    members[0], members[1], count = first, second, 2
+    for position in range(start, start + clusters.rows):
+        row = position if position < clusters.rows else position - clusters.rows
+        members[count] = row
+        slot = clusters.labels[row]
+        count += ((slot == a) | (slot == b)) & (row != first) & (row != second)
+    return count
+
+
+@inlined
+def _deal(
+    kernel: Kernel,
+    urn: Urn,
+    tiles: Tiles,
+    clusters: Clusters,
+    scratch: Scratch,
+    members: Ints,
+    halves: tuple[int, int],
+    floor: float,
+    streams: Ints,
+) -> float:
+    """Deal the members into the halves, and return the log probability of that deal.
+
+    Rows that go to the second half have their bits flipped in `members`. Two existing clusters are
+    dealt as they are, stopping as soon as the log probability falls to `floor`.
+    """
+    a, b = clusters.labels[members[0]], clusters.labels[members[1]]
+    tile, nobody = scratch.tiles, fill(0.0) > 0.0
+    log_deal, dealt, due, batch, to_second = 0.0, 0, 2, 2, 0b10
+    while True:
+        for lane in range(batch):
+            side = (to_second >> lane) & 1
+            add_row(kernel, clusters.statistics[halves[side]], tiles, members[dealt + lane], 1.0)
+            members[dealt + lane] ^= -side
+        dealt += batch
+        if dealt == due:
+            for half in halves:
+                refresh(kernel, clusters, half, urn.values[DISCOUNT])
+            due = min(dealt + max(1, dealt // 4), len(members))
+        if dealt == len(members) or log_deal <= floor:
+            return log_deal
+        batch = min(due - dealt, LANES)
+        for lane in range(batch):
+            copy_row(tiles, members[dealt + lane], tile, lane)
+        odds = fill(0.0)  # Ends as the log odds of the second half against the first.
+        for half in halves:
+            component = clusters.components[half]
+            density = log_density(kernel, component, tile.values[0], tile.codes[0], nobody)
+            odds = density + clusters.log_weights[half, 0] - odds
+        size = maximum(odds, 0.0 - odds)
+        log_first = 0.0 - maximum(odds, 0.0) - log(1.0 + exp(0.0 - size))
+        if a == b:
+            second = uniforms(streams) >= exp(log_first)
+        else:
+            store(scratch.scores, 0, 0.0)
+            for lane in range(batch):
+                scratch.scores[0, lane] = clusters.labels[members[dealt + lane]]
+            second = load(scratch.scores, 0) == b
+        to_second = bits(second)
+        log_deal += total(where(count_from(0) < batch, log_first + where(second, odds, 0.0), 0.0))

@@ -1,0 +1,200 @@
+"""The Gibbs sweep over rows: collapsed, or anchored for speed on larger tables.
+
+A row joins cluster j with weight (n_j − σ) · p(x | the cluster's other rows), and opens a new one
+with the prior's weight times p(x). The draw is Metropolised (Liu 1996), so a row in doubt moves
+more often than by a plain Gibbs step. Sixteen rows are drawn at once. Most stay where they are;
+when one moves, the rows after it are drawn again from the same uniforms. The result is that of a
+sweep that visits one row at a time.
+
+An anchored sweep holds a random run of rows still. A cluster that contains one of these anchors
+cannot empty, so its weight g ~ Gamma(n_j − σ) and its parameters may be drawn and held too, since
+Γ(n_j − σ) = ∫ g^(n_j − σ − 1) e^(−g) dg gives each of its rows a factor g. Rows then move among
+such clusters independently. The anchors are chosen without looking at the partition, so they need
+no correction. Clusters with no anchor stay collapsed, and open and close as usual.
+"""
+
+import math
+
+from numpy.random import Generator
+
+from gibbsmix.core.arrays import Ints
+from gibbsmix.core.jit import compiled, inlined
+from gibbsmix.core.simd import (
+    LANES,
+    Lanes,
+    bits,
+    count_from,
+    fill,
+    load,
+    lowest_bit,
+    maximum,
+    minimum,
+    store,
+    where,
+)
+from gibbsmix.core.simd_math import exp, uniforms
+from gibbsmix.core.tiles import Tiles
+from gibbsmix.core.variates import gamma
+from gibbsmix.kernels.cluster import draw, log_density
+from gibbsmix.kernels.layout import DRAWN, SIZE, Kernel
+from gibbsmix.kernels.statistics import add_row
+from gibbsmix.priors.urn import DISCOUNT, Urn
+from gibbsmix.sampler.moves.clusters import (
+    EMPTY,
+    Clusters,
+    Scratch,
+    close,
+    free_slot,
+    is_full,
+    label,
+    refresh,
+)
+
+_ALL = -1
+
+
+@compiled
+def sweep(
+    kernel: Kernel,
+    urn: Urn,
+    tiles: Tiles,
+    clusters: Clusters,
+    scratch: Scratch,
+    piece: tuple[int, int],
+    anchors: tuple[int, int],
+    rng: Generator,
+    streams: Ints,
+) -> None:
+    """Redraw the cluster of each row in a piece of the table, which is (start, end).
+
+    The anchors stand still. They are (first row, count), cyclically, and may lie anywhere.
+    """
+    _pin(kernel, urn, clusters, anchors, rng)
+    for tile in range(piece[0] // LANES, (piece[1] + LANES - 1) // LANES):
+        waiting = _free_rows(clusters.rows, piece, anchors, tile)
+        if not waiting:
+            continue
+        u = uniforms(streams)
+        source = target = _ALL
+        while waiting:
+            _score(kernel, tiles, clusters, scratch, tile, source, target)
+            labels = load(clusters.labels, tile)
+            choices = _choose(urn, clusters, scratch, labels, u)
+            store(scratch.cumulative, 0, choices)
+            movers = waiting & ~bits(choices == labels)
+            unvisited, waiting = waiting, 0
+            while movers:
+                lane = lowest_bit(movers)
+                movers &= movers - 1
+                row = tile * LANES + lane
+                source, target = label(clusters, row), int(scratch.cumulative[0, lane])
+                target, changed = _move(kernel, urn, tiles, clusters, row, source, target)
+                if changed:
+                    waiting = unvisited & -(2 << lane)
+                    break
+            if is_full(clusters):
+                return
+    for slot in clusters.slots[: clusters.used[0]]:
+        if clusters.components[slot, DRAWN]:
+            refresh(kernel, clusters, slot, urn.values[DISCOUNT])
+
+
+@inlined
+def _pin(
+    kernel: Kernel, urn: Urn, clusters: Clusters, anchors: tuple[int, int], rng: Generator
+) -> None:
+    """Draw the weight and parameters of each cluster that holds an anchor."""
+    for row in range(anchors[0], anchors[0] + anchors[1]):
+        slot = label(clusters, row if row < clusters.rows else row - clusters.rows)
+        if not clusters.components[slot, DRAWN]:
+            draw(kernel, clusters.statistics[slot], clusters.components[slot], rng)
+            weight = gamma(rng, clusters.statistics[slot, SIZE] - urn.values[DISCOUNT])
+            clusters.log_weights[slot, 0] = clusters.log_weights[slot, 1] = math.log(weight)
+
+
+@inlined
+def _free_rows(rows: int, piece: tuple[int, int], anchors: tuple[int, int], tile: int) -> int:
+    """A bit for each row of the tile that is in the piece and is not an anchor."""
+    row = count_from(tile * LANES)
+    position = where(row < anchors[0], row + rows, row) - anchors[0]
+    return int(bits((row >= piece[0]) & (row < piece[1]) & (position >= anchors[1])))
+
+
+@inlined
+def _score(
+    kernel: Kernel,
+    tiles: Tiles,
+    clusters: Clusters,
+    scratch: Scratch,
+    tile: int,
+    source: int,
+    target: int,
+) -> None:
+    """Log weight plus log density of a tile's rows, under two clusters or under all."""
+    labels = load(clusters.labels, tile)
+    for rank in range(-1, clusters.used[0]):
+        slot = clusters.slots[rank] if rank >= 0 else EMPTY
+        if (target == _ALL) | (slot == source) | (slot == target):
+            own = labels == slot
+            weight = where(own, clusters.log_weights[slot, 1], clusters.log_weights[slot, 0])
+            component = clusters.components[slot]
+            density = log_density(kernel, component, tiles.values[tile], tiles.codes[tile], own)
+            store(scratch.scores, slot, weight + density)
+
+
+@inlined
+def _choose(urn: Urn, clusters: Clusters, scratch: Scratch, labels: Lanes, u: Lanes) -> Lanes:
+    """Each row's slot, or EMPTY for a new cluster.
+
+    Another place j is proposed with probability p_j / (1 − p_own), and accepted with probability
+    (1 − p_own) / (1 − p_j). Where the uniform falls within j's interval is a second uniform.
+    A row that is alone sees K − 1 other clusters, and its new cluster is the one that it has.
+    """
+    count = clusters.used[0]
+    best, alone = fill(-math.inf), fill(0.0) > 0.0
+    for rank in range(count):
+        slot = clusters.slots[rank]
+        best = maximum(load(scratch.scores, slot), best)
+        if clusters.log_weights[slot, 1] == -math.inf:
+            alone = alone | (labels == slot)
+    new = where(alone, urn.log_new[count - 1], urn.log_new[count])
+    new += load(scratch.scores, EMPTY)
+    best = maximum(new, best)
+    new = exp(new - best)
+    own, others = where(alone, new, 0.0), where(alone, 0.0, new)
+    for rank in range(count):
+        slot = clusters.slots[rank]
+        store(scratch.cumulative, rank, others)
+        odds = exp(load(scratch.scores, slot) - best)
+        own = where(labels == slot, own + odds, own)
+        others = where(labels == slot, others, others + odds)
+    point, proposals, low, high = u * others, fill(EMPTY), fill(0.0), others
+    for rank in range(count):
+        edge = load(scratch.cumulative, rank)
+        proposals = where(point >= edge, clusters.slots[rank], proposals)
+        low, high = where(point >= edge, edge, low), where(point >= edge, high, minimum(edge, high))
+    accepted = (point - low) * (others - (high - low) + own) < (high - low) * others
+    return where(accepted | (labels < 0), proposals, labels)
+
+
+@inlined
+def _move(
+    kernel: Kernel, urn: Urn, tiles: Tiles, clusters: Clusters, row: int, source: int, target: int
+) -> tuple[int, bool]:
+    """Move a row. Return its slot, and whether the other rows' probabilities have changed."""
+    if target == EMPTY:
+        target = free_slot(clusters, 0)
+        clusters.components[target, DRAWN] = 0.0
+        clusters.used[0] += 1
+    clusters.labels[row] = target
+    changed = False
+    for side in range(1 + (source >= 0)):
+        slot = source if side else target
+        add_row(kernel, clusters.statistics[slot], tiles, row, 1.0 - 2.0 * side)
+        if not clusters.components[slot, DRAWN]:
+            changed = True
+            if clusters.statistics[slot, SIZE]:
+                refresh(kernel, clusters, slot, urn.values[DISCOUNT])
+            else:
+                close(clusters, slot)
+    return target, changed

@@ -1,0 +1,1 @@
+"""Many chains: where they run, what they keep and when they stop."""

@@ -1,0 +1,152 @@
+"""Several chains and their draws so far: all that is needed to summarise a run or to go on."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.draws import Draws, Snapshot
+from gibbsmix.sampler.chain.iteration import ENTROPY, LOG_POSTERIOR, PRIOR_VALUES, K
+from gibbsmix.sampler.chain.model import Model
+from gibbsmix.sampler.chain.state import Output, State
+from gibbsmix.sampler.chain.tuning import Goal
+
+# The memory budget, over all chains.
+_PARTITION_CELLS = 2**23
+_SNAPSHOT_NUMBERS = 2**21
+_MOST_SNAPSHOTS = 4096
+_LEAST_PER_CHAIN = 16
+
+
+@dataclass
+class Chain:
+    """A chain's state, and the output of each of its batches since warm-up."""
+
+    state: State
+    outputs: list[Output] = field(default_factory=list)
+
+    @property
+    def draws(self) -> int:
+        """How many it has made."""
+        return sum(len(output.trace) for output in self.outputs)
+
+    def output(self) -> Output:
+        """All its output as one. Needs at least one draw."""
+        if len(self.outputs) > 1:
+            trace, partitions, statistics, bases = zip(*self.outputs, strict=True)
+            joined = [part for batch in statistics for part in batch]
+            whole = np.concatenate(trace), np.concatenate(partitions), joined, np.concatenate(bases)
+            self.outputs = [Output(*whole)]
+        return self.outputs[0]
+
+
+@dataclass
+class Run:
+    """Chains on their way to a goal."""
+
+    seed: int
+    goal: Goal
+    chains: list[Chain]
+
+    @property
+    def drawing(self) -> list[Chain]:
+        """All the chains, unless the run was interrupted.
+
+        Summaries need chains of one length, so one that lags is left out if that keeps more draws.
+        """
+        lengths = [chain.draws for chain in self.chains]
+        least = max(
+            sorted({1, *lengths} - {0}), key=lambda n: n * sum(each >= n for each in lengths)
+        )
+        return [chain for chain in self.chains if chain.draws >= least]
+
+    @property
+    def draws(self) -> int:
+        """How many draws each of those has made."""
+        return min(chain.draws for chain in self.drawing)
+
+    def copy(self) -> "Run":
+        """A run that can go on while this one stays as it is. They share their arrays."""
+        return replace(self, chains=[replace(chain) for chain in self.chains])
+
+    def aim(self, model: Model, draws: int, chains: int, discard: int = 0) -> None:
+        """Set a new goal, and thin what is kept so that it will fit the memory budget.
+
+        About `discard` of the first draws become warm-up, and count toward `draws`.
+        """
+        old = self.goal
+        clusters = max([10, *(int(chain.state.labels.max()) for chain in self.drawing)])
+        partitions = _PARTITION_CELLS // model.rows
+        snapshots = min(_SNAPSHOT_NUMBERS // (clusters * model.measure.start.end), _MOST_SNAPSHOTS)
+        sparse = _stride(draws - discard, partitions // chains, old.partition_stride)
+        sparser = _stride(draws - discard, snapshots // chains, max(sparse, old.snapshot_stride))
+        discard -= discard % sparser
+        self.goal = Goal(
+            old.warmup + discard * old.thin, draws - discard, old.thin, sparse, sparser, old.moves
+        )
+        for chain in self.chains:
+            if chain.outputs:
+                trace, labels, statistics, bases = chain.output()
+                kept = slice(discard // old.partition_stride, None, sparse // old.partition_stride)
+                full = slice(discard // old.snapshot_stride, None, sparser // old.snapshot_stride)
+                chain.outputs = [
+                    Output(trace[discard:], labels[kept], statistics[full], bases[full])
+                ]
+
+    def halve(self) -> None:
+        """Keep every other draw of a run that has met its goal, as if it had been thinned so."""
+        old = self.goal
+        sparse, sparser = (
+            max(stride // 2, 1) for stride in (old.partition_stride, old.snapshot_stride)
+        )
+        # The first draw stays the first, so warm-up ends one old interval sooner.
+        self.goal = Goal(
+            old.warmup - old.thin, (old.draws + 1) // 2, 2 * old.thin, sparse, sparser, old.moves
+        )
+        for chain in self.chains:
+            trace, labels, statistics, bases = chain.output()
+            kept = slice(None, None, 2 * sparse // old.partition_stride)
+            full = slice(None, None, 2 * sparser // old.snapshot_stride)
+            chain.outputs = [Output(trace[::2], labels[kept], statistics[full], bases[full])]
+
+    def traces(self, model: Model) -> dict[str, Floats]:
+        """`Draws.traces`, with the base on the scale of the cells."""
+        draws = self.draws
+        table = np.stack([chain.output().trace[:draws] for chain in self.drawing])
+        at = PRIOR_VALUES + len(self.chains[0].state.prior_values)
+        traces = {
+            "k": table[..., K],
+            "entropy": table[..., ENTROPY],
+            "log_posterior": table[..., LOG_POSTERIOR],
+            **model.prior.traces(table[..., PRIOR_VALUES:at]),
+        }
+        for name, places in model.measure.sampled.items():
+            traces[name] = table[..., at : at + places.size] if places.ndim else table[..., at]
+            at += places.size
+        return traces
+
+    def partitions(self) -> Ints:
+        """(chain, kept draw, row), with the rows in the sampler's order."""
+        kept = -(-self.draws // self.goal.partition_stride)
+        return np.stack([chain.output().partitions[:kept] for chain in self.drawing])
+
+    def collect(self, model: Model) -> Draws:
+        """The draws that every chain has made, with the rows in the table's order."""
+        partitions = np.take(self.partitions(), model.positions, axis=2)
+        prior = slice(PRIOR_VALUES, PRIOR_VALUES + len(self.chains[0].state.prior_values))
+        stride, snapshots = self.goal.partition_stride, []
+        for number, chain in enumerate(self.drawing):
+            trace, _, statistics, bases = chain.output()
+            for i, draw in enumerate(range(0, self.draws, self.goal.snapshot_stride)):
+                labels = partitions[number, draw // stride]
+                snapshots.append(
+                    Snapshot(number, draw, labels, statistics[i], trace[draw, prior], bases[i])
+                )
+        return Draws(self.traces(model), partitions, stride, snapshots)
+
+
+def _stride(draws: int, most: int, stride: int) -> int:
+    """Strides double, so that what a longer run keeps is among what a shorter one kept."""
+    while draws > stride * max(most, _LEAST_PER_CHAIN):
+        stride *= 2
+    return stride

@@ -1,0 +1,1 @@
+"""Saved fits, segments and checkpoints: their fields, the netCDF file, and older formats."""

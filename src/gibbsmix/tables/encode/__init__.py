@@ -1,0 +1,1 @@
+"""The map between a table's values and the sampler's cells."""

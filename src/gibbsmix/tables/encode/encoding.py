@@ -1,0 +1,195 @@
+"""The fitted map between a table's rows and the sampler's cells."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.cells import Cells
+from gibbsmix.core.errors import InputError
+from gibbsmix.tables.encode.scales import Scale
+from gibbsmix.tables.encode.transforms import Transform
+from gibbsmix.tables.names import find_name, match_name, name_cell
+from gibbsmix.tables.read.sources import as_frame, is_unnamed, row_ids
+from gibbsmix.tables.read.values import (
+    as_dates,
+    as_floats,
+    as_labels,
+    as_numbers,
+    from_days,
+    label_key,
+)
+
+_BLOCK_ROWS = 1 << 14
+"""Rows encoded at a time: few enough for the cache, where columns are interleaved."""
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How each modelled column becomes cells. It holds no value of any one row."""
+
+    scales: dict[str, Scale]
+    """The numeric columns, in the order of the cells."""
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    """The categorical columns, in the order of the cells."""
+    id: str | None = None
+    raw: bool = False
+    dates: dict[str, bool] = field(default_factory=dict)
+    """The numeric columns that are dates, each with whether its text puts the day first."""
+    inputs: list[str] = field(default_factory=list)
+    """Every column of the fitted table, to name those of an array."""
+
+    @property
+    def numeric(self) -> list[str]:
+        """The names of the modelled numeric columns."""
+        return list(self.scales)
+
+    @property
+    def categorical(self) -> list[str]:
+        """The names of the modelled categorical columns."""
+        return list(self.levels)
+
+    @property
+    def centre(self) -> Floats:
+        """For each numeric column, the transformed value whose latent is zero."""
+        return np.array([scale.centre for scale in self.scales.values()])
+
+    @property
+    def spread(self) -> Floats:
+        """For each numeric column, the transformed distance that is one latent unit."""
+        return np.array([scale.spread for scale in self.scales.values()])
+
+    def only(self, names: list[str]) -> "Encoding":
+        """The encoding of some of the modelled columns, in this order."""
+        scales = {name: self.scales[name] for name in names if name in self.scales}
+        levels = {name: self.levels[name] for name in names if name in self.levels}
+        return replace(self, scales=scales, levels=levels, inputs=names)
+
+    def select(self, data: Any) -> tuple[pd.DataFrame, pd.Index]:
+        """The modelled columns of new data, parsed and under a RangeIndex, and the rows' ids.
+
+        An array has either all the columns of the fitted table or the modelled ones, in its order.
+        """
+        frame = as_frame(data)
+        modelled = [*self.scales, *self.levels]
+        if is_unnamed(data):
+            in_order = [name for name in self.inputs if name in modelled] or modelled
+            header = self.inputs if frame.shape[1] == len(self.inputs) else in_order
+            if frame.shape[1] != len(header):
+                raise InputError(
+                    f"the array has {frame.shape[1]} columns and the model needs {len(header)}: "
+                    + ", ".join(header)
+                )
+            frame = frame.set_axis(header, axis=1)
+        names = list(frame.columns)
+        columns: dict[str, Any] = {}
+        for name in modelled:
+            column = frame[find_name(name, names)]
+            if name in self.levels:
+                columns[name] = as_labels(column).array
+            elif name in self.dates:
+                columns[name] = as_dates(column, self.dates[name]).array
+            else:
+                columns[name] = self._numbers(column)
+        id_name = None if self.id is None else match_name(self.id, names)
+        ids = frame.index if id_name is None else row_ids(frame, id_name).rename(self.id)
+        return pd.DataFrame(columns, copy=False), ids
+
+    def _numbers(self, column: pd.Series) -> Floats:
+        numbers = as_numbers(column)
+        if self.raw and (missing := np.isnan(numbers)).any():
+            raise InputError(
+                f"{name_cell(column, int(np.argmax(missing)))}: raw=True allows no missing "
+                "values (NaN). Without it they are modelled"
+            )
+        return numbers
+
+    def encode(self, frame: pd.DataFrame) -> Cells:
+        """The cells of a frame from `select`. Each row's depend on that row alone."""
+        columns = [(scale, self._numbers(frame[name])) for name, scale in self.scales.items()]
+        lower = upper = np.empty((len(frame), len(columns)))
+        for start in range(0, len(frame), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            for place, (scale, values) in enumerate(columns):
+                if self.raw:
+                    low = high = scale.to_latent(values[rows])
+                else:
+                    low, high = scale.intervals(values[rows])
+                if upper is lower and high is not low and not np.array_equal(low, high):
+                    upper = lower.copy()
+                lower[rows, place] = low
+                if upper is not lower:
+                    upper[rows, place] = high
+        codes = np.empty((len(frame), len(self.levels)), dtype=np.int32)
+        for place, (name, levels) in enumerate(self.levels.items()):
+            codes[:, place] = _level_codes(frame[name], levels)
+        sizes = np.array([len(levels) for levels in self.levels.values()], dtype=np.int32)
+        return Cells(lower, upper, codes, sizes)
+
+    def to_latent(self, name: str, values: ArrayLike) -> Floats:
+        """A column's values on the latent scale: a smooth increasing map of the real line."""
+        return self.scales[name].to_latent(as_floats(values))
+
+    def from_latent(self, name: str, latent: ArrayLike) -> Floats:
+        """The inverse of `to_latent`. Dates come back as days since 1970."""
+        return self.scales[name].from_latent(as_floats(latent))
+
+    def log_jacobian(self, name: str, values: ArrayLike) -> Floats:
+        """log d latent / dx at these values."""
+        return self.scales[name].log_jacobian(as_floats(values))
+
+    def decode(self, latent: Floats, codes: Ints | None = None) -> pd.DataFrame:
+        """Rows as they would be observed: in original units, rounded and clipped."""
+        columns: dict[str, Any] = {}
+        for place, (name, scale) in enumerate(self.scales.items()):
+            values = scale.observe(latent[:, place])
+            columns[name] = from_days(values) if name in self.dates else values
+        if codes is not None:
+            for place, (name, levels) in enumerate(self.levels.items()):
+                columns[name] = pd.Categorical.from_codes(codes[:, place], pd.Index(levels))
+        return pd.DataFrame(columns)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON, with columns in lists so that their order survives any writer."""
+        return {
+            "numeric": [
+                asdict(scale)
+                | {
+                    "name": name,
+                    "transform": scale.transform._asdict(),
+                    "piles": [list(pile) for pile in scale.piles],
+                }
+                for name, scale in self.scales.items()
+            ],
+            "categorical": [[name, list(levels)] for name, levels in self.levels.items()],
+            "id": self.id,
+            "raw": self.raw,
+            "dates": dict(self.dates),
+            "inputs": list(self.inputs),
+        }
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Encoding":
+        """The inverse of `to_dict`."""
+        try:
+            scales = {}
+            for fields in map(dict, saved["numeric"]):
+                name = fields.pop("name")
+                fields["transform"] = Transform(**fields["transform"])
+                fields["piles"] = tuple(map(tuple, fields["piles"]))
+                scales[name] = Scale(**fields)
+            levels = dict(saved["categorical"])
+            return cls(scales, levels, saved["id"], saved["raw"], saved["dates"], saved["inputs"])
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"the saved encoding is damaged: {error!r}") from None
+
+
+def _level_codes(column: pd.Series, levels: list[str]) -> Ints:
+    """Each cell's place among the levels, or −1."""
+    labels = as_labels(column).cat
+    places = {label_key(level): place for place, level in enumerate(levels)}
+    found = [places.get(label_key(label), -1) for label in labels.categories]
+    return np.array([*found, -1])[labels.codes.to_numpy()]

@@ -1,0 +1,257 @@
+"""Read a CSV, TSV, Excel or Parquet file as a DataFrame."""
+
+import csv
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from gibbsmix.core.errors import InputError, check_count
+from gibbsmix.tables import limits
+from gibbsmix.tables.names import clean_names, names_id
+from gibbsmix.tables.read import totals
+from gibbsmix.tables.read.delimited import DelimitedText, open_text, undecodable
+from gibbsmix.tables.read.numerals import (
+    MISSING,
+    Marks,
+    assumed_decimal,
+    is_code,
+    is_filled,
+    is_numeral,
+    shown_decimal,
+    to_numbers,
+)
+from gibbsmix.tables.read.workbooks import sheet_text
+
+_HEAD_ROWS = 5_000
+"""The rows that settle how each column is written, however the file is then cut up."""
+
+_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_PARQUET = {".parquet", ".pq"}
+
+
+@dataclass(frozen=True)
+class _Options:
+    sep: str | None = None
+    decimal: str | None = None
+    thousands: str | None = None
+    encoding: str | None = None
+    skiprows: int | None = None
+    sheet: str | int | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f'decimal must be "." or ",", got {self.decimal!r}')
+        if self.thousands not in (None, *".,' _’") or self.thousands == (self.decimal or ""):
+            raise InputError(
+                f"thousands must be a mark other than the decimal one, got {self.thousands!r}"
+            )
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
+            raise InputError(f"sep must be one character, got {self.sep!r}")
+        if self.skiprows is not None:
+            check_count("skiprows", self.skiprows, least=0)
+
+    @property
+    def separator(self) -> str | None:
+        # A tab is hard to type in a shell.
+        return "\t" if self.sep in ("\\t", "tab") else self.sep
+
+    @property
+    def decimal_mark(self) -> str | None:
+        return self.decimal or {".": ",", ",": "."}.get(self.thousands or "")
+
+
+def read(
+    path: str | os.PathLike[str],
+    *,
+    sep: str | None = None,
+    decimal: str | None = None,
+    thousands: str | None = None,
+    encoding: str | None = None,
+    skiprows: int | None = None,
+    sheet: str | int | None = None,
+) -> pd.DataFrame:
+    """Read a CSV, TSV, Excel or Parquet file, with numbers as numbers and ids as text.
+
+    Args:
+        path: The file. Its extension gives the format; any unknown one means delimited text.
+        sep: The separator. Default: whichever of comma, semicolon, tab and pipe fits.
+        decimal: `"."` or `","`. Default: the one that the numbers show.
+        thousands: The mark between thousands. Default: any usual one.
+        encoding: Default: UTF-8.
+        skiprows: How many lines lie above the header. Default: those that look like a title.
+        sheet: A workbook's sheet, by name or position from zero. Default: the first with a table.
+
+    Raises:
+        InputError: The file cannot be read, or could be read in two ways.
+    """
+    file = Path(path).expanduser()
+    if os.path.isfile(file) and (size := file.stat().st_size) > limits.MAX_FILE_BYTES:
+        raise InputError(
+            f"{file} has {size:,} bytes and the limit is {limits.MAX_FILE_BYTES:,}: "
+            "fit a sample of the rows, and score the whole file"
+        )
+    blocks, rows = [], 0
+    for block in _blocks(file, _Options(sep, decimal, thousands, encoding, skiprows, sheet)):
+        blocks.append(block)
+        rows += len(block)
+        limits.check_size(rows, block.shape[1])
+    return _join(blocks)
+
+
+def read_chunks(path: str | os.PathLike[str], rows: int, **options: Any) -> Iterator[pd.DataFrame]:
+    """The rows of `read(path, **options)`, at most `rows` at a time, under one running index."""
+    check_count("rows", rows)
+    for block in _blocks(Path(path).expanduser(), _Options(**options)):
+        for start in range(0, len(block), rows):
+            yield block.iloc[start : start + rows]
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Any column as text without padding, where 7.0 is `7` and a gap stays a gap."""
+    if pd.api.types.is_float_dtype(column):
+        text = column.astype("str").str.removesuffix(".0")
+    else:
+        text = column.astype("str").str.strip()
+    return text.mask(text.isin(MISSING))
+
+
+def _join(blocks: list[pd.DataFrame]) -> pd.DataFrame:
+    """One frame, in which a column is text throughout if it is in any block."""
+    for name in blocks[0].columns:
+        if len({block[name].dtype == "str" for block in blocks}) > 1:
+            for block in blocks:
+                block[name] = as_text(block[name])
+    return pd.concat(blocks, ignore_index=True)
+
+
+def _blocks(path: Path, options: _Options) -> Iterator[pd.DataFrame]:
+    """The file's rows in blocks, with each failure as an InputError that names the file."""
+    if not os.path.exists(path) or path.is_dir():
+        raise InputError(f"{path} is {'a folder' if os.path.isdir(path) else 'not found'}")
+    try:
+        if path.suffix.lower() in _PARQUET:
+            yield from _parquet_blocks(path)
+        elif path.suffix.lower() in _WORKBOOKS:
+            text = sheet_text(path, options.sheet, options.skiprows, options.decimal_mark or ".")
+            yield from _parse([text], options, None)
+        else:
+            with open_text(path, options.encoding) as file:
+                cells = DelimitedText(file, options.separator, options.skiprows)
+                yield from _parse(cells, options, cells.sep)
+    except UnicodeError:
+        raise undecodable(path, options.encoding) from None
+    except (InputError, OSError, csv.Error, pa.ArrowException) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _parquet_blocks(path: Path) -> Iterator[pd.DataFrame]:
+    from pyarrow.parquet import ParquetFile
+
+    with ParquetFile(path) as file:
+        if not file.metadata.num_rows:
+            raise InputError("the table has a header but no rows")
+        start = 0
+        for batch in file.iter_batches(1 << 18):
+            block = batch.to_pandas()
+            block = block.reset_index(drop=block.index.names == [None])
+            block.columns = clean_names(block.columns)
+            yield block.set_axis(pd.RangeIndex(start, start := start + len(block)))
+
+
+def _tidy(text: pd.DataFrame) -> pd.DataFrame:
+    """Without padding or blank rows, and with gaps as gaps."""
+    stripped = pd.DataFrame({name: cells.str.strip() for name, cells in text.items()})
+    blank = (stripped == "").all(axis=1)
+    if blank.any():
+        stripped = stripped[~blank]
+    for name, cells in stripped.items():
+        if (gaps := cells.isin(MISSING)).any():
+            stripped[name] = cells.mask(gaps)
+    return stripped
+
+
+def _find_marks(head: pd.DataFrame, options: _Options, sep: str | None) -> dict[str, Marks]:
+    """How each column that may be numeric writes its numbers."""
+    columns = {
+        str(name): cells
+        for name, cells in head.items()
+        if not names_id(str(name))
+        and (options.thousands == "_" or 2 * is_numeral(cells).sum() >= is_filled(cells).sum())
+    }
+    if options.decimal_mark:
+        return dict.fromkeys(columns, Marks(options.decimal_mark, options.thousands))
+    shown = {name: shown_decimal(cells) for name, cells in columns.items()}
+    evidence = set(shown.values()) - {None}
+
+    def decimal(name: str) -> str | None:
+        if evidence:  # A column that does not tell follows the others, if they agree.
+            return shown[name] or (next(iter(evidence)) if len(evidence) == 1 else None)
+        return assumed_decimal(columns[name], sep)
+
+    return {name: Marks(decimal(name), options.thousands) for name in columns}
+
+
+def _with_numbers(text: pd.DataFrame, marks: dict[str, Marks]) -> pd.DataFrame:
+    parsed = text.copy(deep=False)
+    for name, column_marks in marks.items():
+        numbers = to_numbers(text[name], column_marks)
+        if numbers is None:
+            continue
+        whole = numbers == np.rint(numbers)
+        if not ((whole | np.isnan(numbers)).all() and is_code(text[name])):
+            small = whole.all() and (np.abs(numbers) < 2**53).all()
+            parsed[name] = numbers.astype(np.int64) if small else numbers
+    return parsed
+
+
+def _warn_left_out(rows: pd.DataFrame) -> None:
+    first = ", ".join(rows.iloc[0].dropna().iloc[:4])[:60]
+    warnings.warn(
+        f"left out {len(rows)} row(s) of totals, notes, units or headers, such as {first!r}",
+        stacklevel=2,
+    )
+
+
+def _parse(
+    texts: Iterable[pd.DataFrame], options: _Options, sep: str | None
+) -> Iterator[pd.DataFrame]:
+    """Blocks of text cells as blocks of customers."""
+    blocks = (block for block in map(_tidy, texts) if len(block))
+    first: list[pd.DataFrame] = []
+    while sum(map(len, first)) < _HEAD_ROWS and (block := next(blocks, None)) is not None:
+        first.append(block)
+    if not first:
+        raise InputError("the table has a header but no rows")
+    head = pd.concat([block.iloc[:_HEAD_ROWS] for block in first]).iloc[:_HEAD_ROWS]
+    padding = [name for name in head if str(name).startswith("Unnamed: ")]
+    padding = [name for name in padding if head[name].isna().all()]
+    marks = _find_marks(head.drop(columns=padding), options, sep)
+    if totals.starts_with_units(head):
+        _warn_left_out(head.iloc[:1])
+        first[0] = first[0].iloc[1:]
+    start, sums = 0, pd.Series(dtype=float)
+    for text, following in pairwise(chain(first, blocks, [None])):
+        assert text is not None
+        extra = totals.labelled_totals(text, head) | totals.repeated_headers(text)
+        if following is None:
+            extra |= totals.footnotes(text)
+        if extra.any():
+            _warn_left_out(text[extra])
+            text = text[~extra]
+        text = text.drop(columns=padding).set_axis(pd.RangeIndex(start, start + len(text)))
+        parsed = _with_numbers(text, marks)
+        if following is not None:
+            sums = sums.add(parsed.select_dtypes("number").sum(), fill_value=0)
+        elif totals.ends_in_sums(parsed, sums):
+            _warn_left_out(text.iloc[-1:])
+            parsed = _with_numbers(text.iloc[:-1], marks)
+        start += len(parsed)
+        yield parsed
