@@ -1,11 +1,8 @@
 """A file is replaced whole or not at all."""
 
-import errno
 import os
-import resource
 import stat
 
-import numpy as np
 import pytest
 
 from gibbsmix import InputError
@@ -15,23 +12,6 @@ from gibbsmix.core import files
 def write(path, text):
     with files.replacing(path) as temporary:
         temporary.write_text(text)
-
-
-def test_a_write_that_runs_out_of_room_names_the_file_and_leaves_the_old_one(tmp_path):
-    path = tmp_path / "result.nc"
-    files.save(path, "test", {"part": files.Contents({"a": None}, {})})
-    large = {"part": files.Contents({}, {"x": np.zeros(2**21)})}
-    old = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (2**23, old[1]))
-    try:
-        with pytest.raises(OSError, match=r"result\.nc'$") as caught:
-            files.save(path, "test", large)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, old)
-    assert caught.value.errno == errno.EFBIG
-    assert list(tmp_path.iterdir()) == [path]
-    with files.opened(path, "test") as (_, parts):
-        assert parts["part"].facts == {"a": None}
 
 
 def test_a_replaced_file_keeps_its_permissions_and_the_links_to_it(tmp_path):

@@ -12,8 +12,7 @@ import pytest
 import gibbsmix as gm
 from gibbsmix.api import sampling
 from gibbsmix.kernels import measure
-from gibbsmix.sampler.runs import executors
-from gibbsmix.sampler.runs import stopping
+from gibbsmix.sampler.runs import executors, stopping
 from gibbsmix.storage import runs as saving
 from tests.fits import (
     PATIENCE,
@@ -183,5 +182,5 @@ print(fit.complete, fit.converged, fit.k.size > 0, "Incomplete" in fit.summary()
 
 
 def _has_draws(path):
-    with suppress(gm.InputError), saving.files.opened(path, "checkpoint") as (_, parts):
+    with suppress(gm.InputError), saving.netcdf.opened(path, "checkpoint") as (_, parts):
         return "trace" in parts["run"].arrays

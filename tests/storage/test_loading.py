@@ -13,7 +13,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import gibbsmix as gm
-from gibbsmix.core import files
+from gibbsmix.storage import netcdf
 from tests.fits import assert_same_draws, customers, short_fit
 
 pytestmark = pytest.mark.filterwarnings("ignore::gibbsmix.ConvergenceWarning")
@@ -127,8 +127,8 @@ def test_foreign_newer_and_edited_files_are_refused_by_name(saved, tmp_path, mon
     with h5py.File(tmp_path / "edited.nc", "r+") as file:
         file["gibbsmix_run/labels"][0] = 99
     with monkeypatch.context() as patch:
-        patch.setattr(files, "FORMAT", files.FORMAT + 1)
-        files.save(tmp_path / "newer.nc", "something new", {})
+        patch.setattr(netcdf, "FORMAT", netcdf.FORMAT + 1)
+        netcdf.save(tmp_path / "newer.nc", "something new", {})
     causes = {
         "pickle": "not a gibbsmix file",
         "foreign": "not saved by gibbsmix",
@@ -144,13 +144,13 @@ def test_foreign_newer_and_edited_files_are_refused_by_name(saved, tmp_path, mon
 
 
 def read_parts(path, kind):
-    with files.opened(path, kind) as (_, parts):
+    with netcdf.opened(path, kind) as (_, parts):
         return parts
 
 
 def refuses(monkeypatch, parts):
     """Whether `load` refuses these parts, as from a file whose checksum is right."""
-    monkeypatch.setattr(files, "_read", lambda *_: ("fit", parts))
+    monkeypatch.setattr(netcdf, "_read", lambda *_: ("fit", parts))
     try:
         gm.load(__file__)
     except gm.InputError as error:
@@ -175,7 +175,7 @@ def test_no_array_may_be_missing_short_narrow_or_out_of_range(saved, monkeypatch
         for name, array in arrays.items():
             others = {key: value for key, value in arrays.items() if key != name}
             for number, bad in enumerate([{}, *({name: each} for each in spoilt(array))]):
-                parts = good | {part: files.Contents(facts, others | bad)}
+                parts = good | {part: netcdf.Contents(facts, others | bad)}
                 assert refuses(monkeypatch, parts), (name, number)
 
 
@@ -216,6 +216,6 @@ def test_an_inconsistent_checkpoint_is_refused(tmp_path):
     short_fit(customers(), checkpoint=path)
     parts = read_parts(path, "checkpoint")
     parts["run"].arrays["labels"][0] = -5
-    files.save(path, "checkpoint", parts)
+    netcdf.save(path, "checkpoint", parts)
     with pytest.raises(gm.InputError, match=r"run\.nc is damaged.*labels"):
         short_fit(customers(), checkpoint=path)

@@ -11,7 +11,6 @@ import pandas as pd
 
 from gibbsmix.api.sampling import Surroundings, finish
 from gibbsmix.api.segments_result import Segments
-from gibbsmix.core import files
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.convergence import Verdict, judge
 from gibbsmix.core.errors import ConvergenceWarning, InputError, check_count
@@ -33,6 +32,7 @@ from gibbsmix.sampler.chain.model import Model, build_model
 from gibbsmix.sampler.runs.run import Run
 from gibbsmix.sampler.runs.stopping import Settings, check_room
 from gibbsmix.segments.building import build_segments
+from gibbsmix.storage import netcdf
 from gibbsmix.storage.checks import check_positions, check_run
 from gibbsmix.storage.runs import pack_run, unpack_run
 from gibbsmix.storage.tables import pack_table, unpack_table
@@ -199,7 +199,7 @@ class Fit:
         """
         from gibbsmix.posterior import export
 
-        return export.to_arviz(self.posterior, log_likelihood)
+        return netcdf.as_arviz(export.groups(self.posterior, log_likelihood))
 
     def extend(
         self, draws: int, *, progress: bool = True, executor: Executor | None = None
@@ -273,7 +273,7 @@ class Fit:
             "measure": pack_measure(self.posterior.measure),
             "run": pack_run(self._run),
         }
-        files.save(path, "fit", parts, export.groups(self.posterior))
+        netcdf.save(path, "fit", parts, export.groups(self.posterior))
 
 
 def unpack_fit(parts: dict[str, Contents]) -> Fit:

@@ -2,8 +2,8 @@
 
 from gibbsmix.api.fit_result import Fit, unpack_fit
 from gibbsmix.api.segments_result import Segments, unpack_segments
-from gibbsmix.core import files
 from gibbsmix.core.files import PathLike
+from gibbsmix.storage import netcdf
 
 
 def load(path: PathLike) -> Fit | Segments:
@@ -12,5 +12,5 @@ def load(path: PathLike) -> Fit | Segments:
     Raises:
         InputError: The file is damaged, was not saved by gibbsmix, or was saved by a newer one.
     """
-    with files.opened(path, "fit", "segments") as (kind, parts):
+    with netcdf.opened(path, "fit", "segments") as (kind, parts):
         return unpack_fit(parts) if kind == "fit" else unpack_segments(parts)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gibbsmix.core import files
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.errors import DriftWarning, InputError
 from gibbsmix.core.files import Contents, PathLike
@@ -18,6 +17,7 @@ from gibbsmix.segments import drift, outcomes
 from gibbsmix.segments.choice import REPEATABLE
 from gibbsmix.segments.scorer import Scorer, pack_scorer, unpack_scorer
 from gibbsmix.segments.trust import CredibleBall
+from gibbsmix.storage import netcdf
 from gibbsmix.storage.tables import frame_from_bytes, frame_to_bytes
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.read.reader import read_chunks
@@ -240,7 +240,7 @@ class Segments:
             frames["migration"] = self.migration.rename(columns=str)
         arrays = {name: frame_to_bytes(frame) for name, frame in frames.items()}
         segments = Contents(facts, {**arrays, "baseline": self.baseline})
-        files.save(path, "segments", {"segments": segments, "scorer": pack_scorer(self.scorer)})
+        netcdf.save(path, "segments", {"segments": segments, "scorer": pack_scorer(self.scorer)})
 
 
 def unpack_segments(parts: dict[str, Contents]) -> Segments:

@@ -12,13 +12,13 @@ from gibbsmix.api.fit_result import Fit, unpack_fit
 from gibbsmix.api.segments_result import Segments
 from gibbsmix.cli import console, inputs, outputs
 from gibbsmix.cli.job import RESULTS, Job
-from gibbsmix.core import files
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.words import wrap
 from gibbsmix.report import segments_text
 from gibbsmix.report.advice import for_command_line
 from gibbsmix.report.assessment import other_segments
 from gibbsmix.report.page import Report
+from gibbsmix.storage import netcdf
 
 
 def fit(job: Job, with_comparison: bool, extend: int | None) -> None:
@@ -49,7 +49,7 @@ def compare(job: Job) -> None:
 
 
 def _reopen(job: Job, extend: int | None) -> Fit:
-    with files.opened(job.file, "fit") as (_, parts):
+    with netcdf.opened(job.file, "fit") as (_, parts):
         saved = unpack_fit(parts)
     job.check_saved(saved.posterior.table)
     job.claim_folder(compared=False)

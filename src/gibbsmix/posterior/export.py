@@ -1,13 +1,9 @@
 """The draws in ArviZ's groups."""
 
-import io
-from typing import Any
-
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from gibbsmix.core.files import netcdf_image
 from gibbsmix.posterior.likelihood import MOST_ROWS, likelihood_snapshots, log_likelihood
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.posterior.traces import traces_in_units
@@ -17,7 +13,7 @@ _PRIOR_DRAWS = 4000
 _JITTER = 1e-9
 
 
-def groups(posterior: Posterior) -> dict[str, xr.Dataset]:
+def groups(posterior: Posterior, with_likelihood: bool = False) -> dict[str, xr.Dataset]:
     """`posterior`, `sample_stats`, `observed_data` and `prior`."""
     table, traces = posterior.table, traces_in_units(posterior)
     chains, draws = traces["k"].shape
@@ -48,6 +44,8 @@ def groups(posterior: Posterior) -> dict[str, xr.Dataset]:
             {"k": (("chain", "draw"), k)}, {"chain": [0], "draw": np.arange(k.size)}
         ),
     }
+    if with_likelihood and posterior.rows <= MOST_ROWS:
+        made["log_likelihood"] = likelihood_group(posterior)
     return {name: group.assign_attrs(inference_library="gibbsmix") for name, group in made.items()}
 
 
@@ -68,14 +66,3 @@ def likelihood_group(posterior: Posterior) -> xr.Dataset:
         "row": np.arange(posterior.rows),
     }
     return xr.Dataset({"x": (tuple(coords), values)}, coords)
-
-
-def to_arviz(posterior: Posterior, with_likelihood: bool) -> Any:
-    """ArviZ 0.x reads an `InferenceData` from netCDF, and 1.x a `DataTree`."""
-    import arviz
-
-    made = groups(posterior)
-    if with_likelihood and posterior.rows <= MOST_ROWS:
-        made["log_likelihood"] = likelihood_group(posterior)
-    image = netcdf_image(made)
-    return arviz.from_netcdf(io.BytesIO(image))

@@ -15,6 +15,7 @@ from gibbsmix.sampler.chain.model import Model
 from gibbsmix.sampler.chain.state import Output, State
 from gibbsmix.sampler.chain.tuning import Goal
 from gibbsmix.sampler.runs.run import Chain, Run
+from gibbsmix.storage import netcdf
 from gibbsmix.storage.checks import check_run
 
 _STATE_ARRAYS = ("labels", "latents", "prior_values", "base_values", "streams")
@@ -85,7 +86,7 @@ class Checkpoint:
         """The saved run, if there is one. One from other data or settings is refused."""
         if not files.locate(self._path).exists():
             return None
-        with files.opened(self._path, "checkpoint") as (_, parts):
+        with netcdf.opened(self._path, "checkpoint") as (_, parts):
             saved = parts["origin"].facts
             changed = [name for name, value in self._origin.items() if saved[name] != value]
             if not changed:
@@ -98,7 +99,7 @@ class Checkpoint:
 
     def check(self, model: Model, run: Run) -> None:
         """Refuse a resumed run that is not a run of this model."""
-        with files.blaming(self._path):
+        with netcdf.blaming(self._path):
             check_run(model, run)
 
     def write(self, run: Run) -> None:
@@ -106,7 +107,7 @@ class Checkpoint:
         began = time.monotonic()
         parts = {"origin": Contents(self._origin, {}), "run": pack_run(run)}
         try:
-            files.save(self._path, "checkpoint", parts)
+            netcdf.save(self._path, "checkpoint", parts)
             self._failing = False
         except (OSError, InputError) as error:
             if not self._failing:
