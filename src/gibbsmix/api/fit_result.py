@@ -170,7 +170,7 @@ class Fit:
                 natural groups than `n`, the largest are cut into tiers.
             like: Earlier segments, whose numbers and names are kept where they continue.
         """
-        return build_segments(self.posterior, n, like)
+        return Segments.of(build_segments(self.posterior, n, like))
 
     @cached_property
     def mixtures(self) -> Mixtures:

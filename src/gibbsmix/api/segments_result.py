@@ -1,25 +1,20 @@
 """`Segments`: a few groups of customers, and the model that scores new ones."""
 
-import math
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import DriftWarning, InputError
-from gibbsmix.core.files import Contents, PathLike
-from gibbsmix.core.words import counted, wrap
+from gibbsmix.core.files import PathLike
 from gibbsmix.segments import drift, outcomes
-from gibbsmix.segments.choice import REPEATABLE
-from gibbsmix.segments.scorer import Scorer, pack_scorer, unpack_scorer
-from gibbsmix.segments.trust import CredibleBall
+from gibbsmix.segments.record import Segmentation
 from gibbsmix.storage import netcdf
-from gibbsmix.storage.tables import frame_from_bytes, frame_to_bytes
-from gibbsmix.tables.encode.encoding import Encoding
+from gibbsmix.storage.segments import pack_segments
 from gibbsmix.tables.read.reader import read_chunks
 from gibbsmix.tables.read.sources import is_path
 
@@ -29,86 +24,13 @@ if TYPE_CHECKING:
 CHUNK_ROWS = 200_000
 
 
-class Customers(NamedTuple):
-    """What is known of the fitted rows. It is never saved with the segments."""
+class Segments(Segmentation):
+    """From `fit.segments()` or `gm.load`. Segments are numbered from 1, largest first."""
 
-    labels: "pd.Series[int]"
-    probabilities: pd.DataFrame
-    frame: pd.DataFrame
-    credible_ball: CredibleBall
-
-
-@dataclass(eq=False, repr=False)
-class Segments:
-    """From `fit.segments()` or `gm.load`. Segments are numbered from 1, largest first.
-
-    Attributes:
-        profiles: A row per segment: its `name`; its `customers` and their `share`; a 95% credible
-            interval for its share; its `stability` across chains, from 0 to 1; its `nearest`
-            segment; whether it is a `tier`; what sets it `apart`; each numeric column's `median`,
-            `q25` and `q75`; and the share of each category, as `column=level`.
-        ranks: For each modelled numeric column, the mean percentile of each segment's customers.
-        repeatability: The adjusted Rand index to expect between these segments and another seed's.
-            NaN for one chain or a handful of draws.
-        notes: What a reader should know of how the segments came about.
-        new: After `like=`, the numbers of the segments that were not there before.
-        vanished: After `like=`, the earlier segments that are gone, as number and name.
-        migration: After `like=`, the customers by earlier segment and today's.
-    """
-
-    profiles: pd.DataFrame
-    ranks: pd.DataFrame
-    repeatability: float
-    notes: list[str]
-    encoding: Encoding
-    scorer: Scorer
-    baseline: Floats
-    requested: int | None
-    highest_number: int
-    new: list[int] = field(default_factory=list)
-    vanished: dict[int, str] = field(default_factory=dict)
-    migration: pd.DataFrame | None = None
-    customers: Customers | None = None
-
-    def __len__(self) -> int:
-        return len(self.profiles)
-
-    def __repr__(self) -> str:
-        return self.summary()
-
-    @property
-    def numbers(self) -> Ints:
-        """The segments' numbers, in the order of `profiles`."""
-        return self.profiles.index.to_numpy()
-
-    @property
-    def names(self) -> dict[int, str]:
-        """Each segment's name, by number."""
-        return dict(zip(self.numbers.tolist(), self.profiles["name"], strict=True))
-
-    @property
-    def labels(self) -> "pd.Series[int]":
-        """Each fitted customer's most probable segment, by id."""
-        return self.fitted("labels").labels
-
-    @property
-    def probabilities(self) -> pd.DataFrame:
-        """Each fitted customer's probability of each segment."""
-        return self.fitted("probabilities").probabilities
-
-    @property
-    def credible_ball(self) -> CredibleBall:
-        """How far the posterior's partitions of the customers lie from these segments."""
-        return self.fitted("credible_ball").credible_ball
-
-    def fitted(self, what: str) -> Customers:
-        """The fitted customers, or an error that says that `what` needs them."""
-        if self.customers is None:
-            raise InputError(
-                f"saved segments hold no customers, so there is no {what}. "
-                "Use predict(data), or load the fit and call its segments()"
-            )
-        return self.customers
+    @classmethod
+    def of(cls, record: Segmentation) -> "Segments":
+        """The record, with the methods that score, plot and save."""
+        return cls(**{one.name: getattr(record, one.name) for one in fields(record)})
 
     def rename(self, names: Mapping[int, str]) -> "Segments":
         """Replace some names, and return the segments, which are updated."""
@@ -116,33 +38,6 @@ class Segments:
             raise InputError(f"there is no segment {unknown.pop()!r}; they are {list(self.names)}")
         self.profiles["name"] = [str(name) for name in (self.names | dict(names)).values()]
         return self
-
-    def verdict(self) -> list[str]:
-        """How far to trust the segments, in sentences."""
-        if len(self) == 1:
-            return self.notes or [
-                "The data is one population: no group stands apart from the rest."
-            ]
-        if math.isnan(self.repeatability):
-            return [
-                "Repeatability is not known: it takes several chains and more draws.",
-                *self.notes,
-            ]
-        agreement = (
-            f"another run should agree at about {self.repeatability:.2f} (adjusted Rand index)"
-        )
-        if self.repeatability >= REPEATABLE:
-            return [f"The segments are repeatable: {agreement}.", *self.notes]
-        advice = "Trust only customers with a high probability, or ask for fewer segments."
-        return [f"Repeatability is low: {agreement}. {advice}", *self.notes]
-
-    def summary(self) -> str:
-        """The segments and the verdict as text."""
-        lines = [counted(len(self), "segment"), "      customers  share  stability  name"]
-        shown = self.profiles[["customers", "share", "stability", "name"]]
-        for number, customers, share, stability, name in shown.itertuples():
-            lines.append(f"{number:4d}  {customers:9,d}  {share:5.0%}  {stability:9.2f}  {name}")
-        return "\n".join([*lines, "", *map(wrap, self.verdict())])
 
     def summarize(self, outcome: Any) -> pd.DataFrame:
         """The `mean` of an outcome among each segment's assigned customers, with a 95% interval.
@@ -232,24 +127,4 @@ class Segments:
 
     def save(self, path: PathLike) -> None:
         """Write the profiles and the scoring model as netCDF. The file reveals no customer."""
-        names = "repeatability", "notes", "requested", "highest_number", "new"
-        facts = {name: getattr(self, name) for name in names}
-        facts |= {"encoding": self.encoding.to_dict(), "vanished": list(self.vanished.items())}
-        frames = {"profiles": self.profiles, "ranks": self.ranks}
-        if self.migration is not None:
-            frames["migration"] = self.migration.rename(columns=str)
-        arrays = {name: frame_to_bytes(frame) for name, frame in frames.items()}
-        segments = Contents(facts, {**arrays, "baseline": self.baseline})
-        netcdf.save(path, "segments", {"segments": segments, "scorer": pack_scorer(self.scorer)})
-
-
-def unpack_segments(parts: dict[str, Contents]) -> Segments:
-    """The inverse of `Segments.save`."""
-    facts, arrays = dict(parts["segments"].facts), dict(parts["segments"].arrays)
-    encoding, baseline = Encoding.from_dict(facts.pop("encoding")), arrays.pop("baseline")
-    levels = np.array([len(names) for names in encoding.levels.values()], np.int32)
-    frames = {name: frame_from_bytes(array) for name, array in arrays.items()}
-    moves = frames["migration"].rename(columns=int) if "migration" in frames else None
-    scorer = unpack_scorer(parts["scorer"], len(encoding.numeric), levels)
-    facts |= {"vanished": dict(facts["vanished"]), "migration": moves, "baseline": baseline}
-    return Segments(frames["profiles"], frames["ranks"], encoding=encoding, scorer=scorer, **facts)
+        netcdf.save(path, "segments", pack_segments(self))

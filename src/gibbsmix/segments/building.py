@@ -3,23 +3,23 @@
 import numpy as np
 import pandas as pd
 
-from gibbsmix.api.segments_result import Customers, Segments
 from gibbsmix.core.arrays import Ints
 from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.segments import drift, matching
 from gibbsmix.segments.finding import Earlier, find
 from gibbsmix.segments.profiles import describe
+from gibbsmix.segments.record import Customers, Segmentation
 from gibbsmix.segments.scorer import Scorer
 from gibbsmix.segments.trust import CredibleBall
 
 
-def build_segments(posterior: Posterior, n: int | None, like: Segments | None) -> Segments:
+def build_segments(posterior: Posterior, n: int | None, like: Segmentation | None) -> Segmentation:
     """See `Fit.segments`."""
     table, before, earlier = posterior.table, None, None
     n = None if n is None else check_count("the number of segments", n)
     if like is not None:
-        if not isinstance(like, Segments):
+        if not isinstance(like, Segmentation):
             raise InputError(f"like must be earlier segments, got {type(like).__name__}")
         before, n = like.predict_proba(table.frame).to_numpy().argmax(axis=1), n or like.requested
         earlier = Earlier(before, like.scorer.tiers.group[before])
@@ -62,7 +62,7 @@ def build_segments(posterior: Posterior, n: int | None, like: Segments | None) -
 
     probabilities = pd.DataFrame(found.probabilities[:, order], table.ids, index[order], copy=False)
     ball = CredibleBall(found.radius, *map(by_id, found.bounds))
-    segments = Segments(
+    segments = Segmentation(
         profiles=profiles.sort_index(),
         ranks=description.ranks.set_axis(index).sort_index(),
         repeatability=found.repeatability,
@@ -79,7 +79,7 @@ def build_segments(posterior: Posterior, n: int | None, like: Segments | None) -
     return segments
 
 
-def _note_changes(segments: Segments, like: Segments, predicted: Ints) -> None:
+def _note_changes(segments: Segmentation, like: Segmentation, predicted: Ints) -> None:
     segments.new = [number for number in segments.names if number not in like.names]
     segments.vanished = {n: name for n, name in like.names.items() if n not in segments.names}
     earlier = None if like.customers is None else like.labels

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gibbsmix.core.arrays import Bools, Floats, Ints
+from gibbsmix.core.arrays import Bools, Floats
 from gibbsmix.core.cells import Cells
-from gibbsmix.core.files import Contents
 from gibbsmix.core.threads import map_blocks
-from gibbsmix.kernels.layout import DIAGONAL, SIZE, Kernel
-from gibbsmix.kernels.measure import lay_out, matrix_entries
+from gibbsmix.kernels.layout import SIZE, Kernel
+from gibbsmix.kernels.measure import matrix_entries
 from gibbsmix.posterior.mixtures import Mixtures
 from gibbsmix.segments.tiers import Tiers
 
@@ -65,29 +64,3 @@ def _background(layout: Kernel) -> Floats:
     for start, end in zip(layout.level_starts, layout.level_starts[1:], strict=False):
         rows[:, start], rows[:, start + 1 : end] = 1.0, 1 / (end - start - 1)
     return rows
-
-
-def pack_scorer(scorer: Scorer) -> Contents:
-    """The scorer as arrays."""
-    mixtures = scorer.mixtures
-    arrays = {"parameters": mixtures.parameters, "starts": mixtures.starts, "votes": scorer.votes}
-    covariance = "diagonal" if mixtures.layout.structure == DIAGONAL else "full"
-    return Contents({"covariance": covariance}, arrays | scorer.tiers._asdict())
-
-
-def unpack_scorer(saved: Contents, columns: int, levels: Ints) -> Scorer:
-    """The inverse of `pack_scorer`. Compiled code trusts the shapes, so they are checked."""
-    arrays, layout = saved.arrays, lay_out(saved.facts["covariance"], columns, levels)
-    starts = arrays["starts"].astype(np.int64)
-    parameters = arrays["parameters"].astype(np.float64).reshape(starts[-1], layout.end)
-    votes, tiers = (
-        arrays["votes"].astype(np.float64),
-        Tiers(*(arrays[name] for name in Tiers._fields)),
-    )
-    ordered = (
-        starts.ndim == 1 and len(starts) > 2 and starts[0] == 0 and (np.diff(starts) > 0).all()
-    )
-    fits = votes.ndim == 2 and len(votes) == starts[-1] and tiers.group.max() < votes.shape[1]
-    if not (ordered and fits and np.isfinite(parameters).all()):
-        raise ValueError("the scoring model's arrays do not fit together")
-    return Scorer(Mixtures(layout, parameters, starts), votes, tiers)

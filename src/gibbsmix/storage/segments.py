@@ -1,0 +1,67 @@
+"""Saved segments: their profiles and their scoring model, and no customer."""
+
+import numpy as np
+
+from gibbsmix.core.arrays import Ints
+from gibbsmix.core.files import Contents
+from gibbsmix.kernels.layout import DIAGONAL
+from gibbsmix.kernels.measure import lay_out
+from gibbsmix.posterior.mixtures import Mixtures
+from gibbsmix.segments.record import Segmentation
+from gibbsmix.segments.scorer import Scorer
+from gibbsmix.segments.tiers import Tiers
+from gibbsmix.storage.tables import frame_from_bytes, frame_to_bytes
+from gibbsmix.tables.encode.encoding import Encoding
+
+
+def pack_segments(record: Segmentation) -> dict[str, Contents]:
+    """The parts of the file."""
+    names = "repeatability", "notes", "requested", "highest_number", "new"
+    facts = {name: getattr(record, name) for name in names}
+    facts |= {"encoding": record.encoding.to_dict(), "vanished": list(record.vanished.items())}
+    frames = {"profiles": record.profiles, "ranks": record.ranks}
+    if record.migration is not None:
+        frames["migration"] = record.migration.rename(columns=str)
+    arrays = {name: frame_to_bytes(frame) for name, frame in frames.items()}
+    segments = Contents(facts, {**arrays, "baseline": record.baseline})
+    return {"segments": segments, "scorer": pack_scorer(record.scorer)}
+
+
+def unpack_segments(parts: dict[str, Contents]) -> Segmentation:
+    """The inverse of `pack_segments`."""
+    facts, arrays = dict(parts["segments"].facts), dict(parts["segments"].arrays)
+    encoding, baseline = Encoding.from_dict(facts.pop("encoding")), arrays.pop("baseline")
+    levels = np.array([len(names) for names in encoding.levels.values()], np.int32)
+    frames = {name: frame_from_bytes(array) for name, array in arrays.items()}
+    moves = frames["migration"].rename(columns=int) if "migration" in frames else None
+    scorer = unpack_scorer(parts["scorer"], len(encoding.numeric), levels)
+    facts |= {"vanished": dict(facts["vanished"]), "migration": moves, "baseline": baseline}
+    return Segmentation(
+        frames["profiles"], frames["ranks"], encoding=encoding, scorer=scorer, **facts
+    )
+
+
+def pack_scorer(scorer: Scorer) -> Contents:
+    """The scorer as arrays."""
+    mixtures = scorer.mixtures
+    arrays = {"parameters": mixtures.parameters, "starts": mixtures.starts, "votes": scorer.votes}
+    covariance = "diagonal" if mixtures.layout.structure == DIAGONAL else "full"
+    return Contents({"covariance": covariance}, arrays | scorer.tiers._asdict())
+
+
+def unpack_scorer(saved: Contents, columns: int, levels: Ints) -> Scorer:
+    """The inverse of `pack_scorer`. Compiled code trusts the shapes, so they are checked."""
+    arrays, layout = saved.arrays, lay_out(saved.facts["covariance"], columns, levels)
+    starts = arrays["starts"].astype(np.int64)
+    parameters = arrays["parameters"].astype(np.float64).reshape(starts[-1], layout.end)
+    votes, tiers = (
+        arrays["votes"].astype(np.float64),
+        Tiers(*(arrays[name] for name in Tiers._fields)),
+    )
+    ordered = (
+        starts.ndim == 1 and len(starts) > 2 and starts[0] == 0 and (np.diff(starts) > 0).all()
+    )
+    fits = votes.ndim == 2 and len(votes) == starts[-1] and tiers.group.max() < votes.shape[1]
+    if not (ordered and fits and np.isfinite(parameters).all()):
+        raise ValueError("the scoring model's arrays do not fit together")
+    return Scorer(Mixtures(layout, parameters, starts), votes, tiers)
