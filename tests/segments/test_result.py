@@ -114,6 +114,16 @@ def test_drift_warns_and_a_fresh_sample_does_not(make_shoppers, segments):
         segments.predict(rows.assign(spend=rows["spend"] * 5))
 
 
+@pytest.mark.parametrize("rows", [10, 25])
+def test_drift_is_seen_in_a_small_file_and_chance_is_not(make_shoppers, segments, rows):
+    frame = make_shoppers(40 * rows, seed=6)[0].sample(frac=1, random_state=0)
+    with warnings.catch_warnings(action="error"):
+        for start in range(0, len(frame), rows):
+            segments.predict(frame[start : start + rows])
+    with pytest.warns(gm.DriftWarning, match="'spend' is .* higher"):
+        segments.predict(frame[:rows].assign(spend=frame["spend"] * 100))
+
+
 def test_a_dask_table_is_scored_like_a_whole_one(fitted, segments):
     dataframe = pytest.importorskip("dask.dataframe")
     frame = fitted[0]

@@ -1,6 +1,7 @@
 """Whether new data still looks like the data that segments were fitted to."""
 
 import numpy as np
+from scipy.special import rel_entr
 
 from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.cells import Cells
@@ -8,7 +9,6 @@ from gibbsmix.core.cells import Cells
 # A change is reported when it passes one of these by more than four standard errors.
 _SHIFT, _SHARE, _UNUSUAL, _MISSING = 0.25, 0.1, 0.02, 0.2
 _ERRORS = 4.0
-_LEAST_ROWS = 30
 
 
 def totals(cells: Cells, labels: Ints, unusual: Bools, segments: int) -> Floats:
@@ -27,17 +27,21 @@ def changes(
     old: Floats, new: Floats, numbers: Ints, numeric: list[str], categorical: list[str]
 ) -> list[str]:
     """What differs between two `totals` by more than chance, in words."""
-    if new[0] < _LEAST_ROWS:
+    if not new[0]:
         return []
-    noise = _ERRORS * np.sqrt(1 / old[0] + 1 / new[0])
+    rows = 1 / (1 / old[0] + 1 / new[0])
+    noise = _ERRORS / np.sqrt(rows)
     ends = np.cumsum([1, 1, len(numbers), len(numeric)])
     (_, unusual, shares, sums, missing) = np.split(
         np.array([old / old[0], new / new[0]]), ends, axis=1
     )
 
     def moved(pair: Floats, limit: float) -> bool:
-        middle = pair.mean()
-        return bool(abs(pair[1] - pair[0]) > limit + noise * np.sqrt(middle * (1 - middle)))
+        """A binomial likelihood ratio, which holds for a few rows as well as for many."""
+        was, now = pair
+        allowed = np.clip(now, was - limit, was + limit)
+        deviance = 2 * rows * (rel_entr(now, allowed) + rel_entr(1 - now, 1 - allowed))
+        return bool(deviance > _ERRORS**2)
 
     found = []
     if unusual[1, 0] > unusual[0, 0] and moved(unusual[:, 0], _UNUSUAL):
