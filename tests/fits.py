@@ -41,6 +41,28 @@ def customers(rows=90):
     )
 
 
+def order_lines(people=150, seed=0):
+    """A year of invoice lines, with returns, repeated lines, and lines that have no customer."""
+    rng = np.random.default_rng(seed)
+    buyer = np.repeat(np.arange(people), 1 + rng.poisson(np.where(np.arange(people) % 3, 1, 9)))
+    minutes = pd.to_timedelta(rng.integers(0, 365 * 24 * 60, len(buyer)), "min")
+    order = np.repeat(np.arange(len(buyer)), rng.integers(1, 5, len(buyer)))
+    returned, anonymous = rng.random((2, len(buyer)))[:, order] < 0.06
+    lines = pd.DataFrame(
+        {
+            "InvoiceNo": np.char.add(np.where(returned, "C", ""), (5000 + order).astype(str)),
+            "StockCode": np.char.add("S", rng.integers(0, 60, len(order)).astype(str)),
+            "Quantity": np.where(returned, -1, rng.integers(1, 9, len(order))),
+            "InvoiceDate": pd.Timestamp("2024-01-01") + minutes[order],
+            "UnitPrice": rng.lognormal(1, 0.7, len(order)).round(2),
+            "CustomerID": np.where(anonymous, np.nan, 100 + buyer[order]),
+            "Country": np.array(["UK", "UK", "France", "Spain"])[buyer[order] % 4],
+        }
+    )
+    lines = pd.concat([lines, lines[::50]])
+    return lines.sort_values("InvoiceDate", kind="stable", ignore_index=True)
+
+
 def short_fit(data, *arguments, **options):
     """A seeded fit of a few draws, without the warning that it is short."""
     with warnings.catch_warnings(action="ignore", category=gm.ConvergenceWarning):

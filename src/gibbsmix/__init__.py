@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gibbsmix.api.compare import compare as compare
     from gibbsmix.api.comparison_result import Comparison as Comparison
+    from gibbsmix.api.customers import customers as customers
     from gibbsmix.api.estimator import BayesianMixture as BayesianMixture
     from gibbsmix.api.fit import fit as fit
     from gibbsmix.api.fit_result import Fit as Fit
     from gibbsmix.api.load import load as load
     from gibbsmix.api.segments_result import Segments as Segments
     from gibbsmix.core.errors import ConvergenceWarning as ConvergenceWarning
+    from gibbsmix.core.errors import DataWarning as DataWarning
     from gibbsmix.core.errors import DriftWarning as DriftWarning
     from gibbsmix.core.errors import InputError as InputError
     from gibbsmix.core.hyperpriors import Beta as Beta
@@ -36,6 +38,7 @@ _HOMES = {
     "Beta": "core.hyperpriors",
     "Comparison": "api.comparison_result",
     "ConvergenceWarning": "core.errors",
+    "DataWarning": "core.errors",
     "DirichletProcess": "priors.dirichlet",
     "DiscreteMeasure": "priors.measures",
     "DriftWarning": "core.errors",
@@ -51,6 +54,7 @@ _HOMES = {
     "RandomMeasure": "priors.measures",
     "Segments": "api.segments_result",
     "compare": "api.compare",
+    "customers": "api.customers",
     "fit": "api.fit",
     "load": "api.load",
     "parse_prior": "priors.notation",

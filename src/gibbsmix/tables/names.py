@@ -27,7 +27,7 @@ _DATE = re.compile(r"(.* )?(date|dt|datum|dob|joined|birthday|birthdate)|(date|d
 _RATING = re.compile(r"(.* )?(rating|score|stars|satisfaction|nps|likert)( .*)?")
 
 
-def _words(name: str) -> str:
+def words(name: str) -> str:
     """`CustomerID` and `customer_id` both as `customer id`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
@@ -35,34 +35,34 @@ def _words(name: str) -> str:
 
 def names_id(name: str) -> bool:
     """Whether the name says that the column identifies something."""
-    return bool(_ID.fullmatch(_words(name)))
+    return bool(_ID.fullmatch(words(name)))
 
 
 def hints_id(name: str) -> bool:
     """Whether the name is one that ids often have, and quantities sometimes."""
-    return bool(re.fullmatch(_HOLDER, _words(name)) or _ROW_NUMBER.fullmatch(_words(name)))
+    return bool(re.fullmatch(_HOLDER, words(name)) or _ROW_NUMBER.fullmatch(words(name)))
 
 
 def hints_code(name: str) -> bool:
     """Whether whole numbers under this name are labels, however many there are."""
-    return bool(_CODE.fullmatch(_words(name)))
+    return bool(_CODE.fullmatch(words(name)))
 
 
 def hints_grouping(name: str) -> bool:
     """Whether a few whole numbers under this name are labels. `orders_per_region` are not."""
-    words = _words(name)
-    is_tally = re.search(r"\b(per|in|by|num|n|count|orders|visits|purchases)\b", words)
-    return bool(_GROUPING.fullmatch(words)) and not is_tally
+    spelled = words(name)
+    is_tally = re.search(r"\b(per|in|by|num|n|count|orders|visits|purchases)\b", spelled)
+    return bool(_GROUPING.fullmatch(spelled)) and not is_tally
 
 
 def hints_date(name: str) -> bool:
     """Whether numbers under this name may be a spreadsheet's dates."""
-    return bool(_DATE.fullmatch(_words(name)))
+    return bool(_DATE.fullmatch(words(name)))
 
 
 def hints_rating(name: str) -> bool:
     """Whether small whole numbers under this name are points on a scale."""
-    return bool(_RATING.fullmatch(_words(name)))
+    return bool(_RATING.fullmatch(words(name)))
 
 
 def clean_names(header: Iterable[object]) -> list[str]:

@@ -1,0 +1,1 @@
+"""From order lines to a row per customer."""
