@@ -1,0 +1,151 @@
+"""The one gate before every output that is said to hold no customer.
+
+It counts people, not rows. A label passes if `CROWD` people share it, and a figure if it rests on
+`CROWD` people and is no one person's own value. What does not pass comes out as NaN or False.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gibbsmix.core.arrays import Bools, Floats, Ints
+
+CROWD = 5
+"""The fewest people behind anything that is shown: the usual least cell of official statistics."""
+MOST_DOMINANCE = 0.9
+"""A sum of which one person makes up more than this share is that person's value, near enough."""
+
+
+@dataclass(frozen=True, eq=False)
+class Gate:
+    """What may be shown of some rows. Every array that it is given has one entry for each row.
+
+    Attributes:
+        people: Whose each row is, as numbers from zero. None where each row is another person.
+    """
+
+    people: Ints | None = None
+
+    def __getitem__(self, rows: Any) -> "Gate":
+        """The gate of some of the rows: a mask, a slice or positions."""
+        return self if self.people is None else Gate(self.people[rows])
+
+    def count(self, rows: Bools) -> int:
+        """How many people these rows belong to."""
+        return int(rows.sum()) if self.people is None else len(pd.unique(self.people[rows]))
+
+    def admits(self, rows: Bools) -> bool:
+        """Whether these rows may be spoken of as a set: a segment, a cluster, a rule's leaf."""
+        return self.count(rows) >= CROWD
+
+    def counts(self, groups: Ints, size: int) -> Ints:
+        """The people in each of `size` groups. A row in a negative group is in none."""
+        inside = groups >= 0
+        groups = groups[inside].astype(np.int64)
+        if self.people is not None and len(groups):
+            groups = pd.unique(self.people[inside].astype(np.int64) * size + groups) % size
+        return np.bincount(groups, minlength=size)
+
+    def crowded(self, groups: Ints, size: int) -> Bools:
+        """`admits`, for each of `size` groups: a category's levels, segments or clusters."""
+        return self.counts(groups, size) >= CROWD
+
+    def shared(self, values: Any) -> Bools:
+        """For each row, whether a crowd has that very value, so that it may be quoted."""
+        codes, distinct = pd.factorize(values)
+        return np.append(self.crowded(codes, len(distinct)), False)[codes]
+
+    def quantiles(self, values: Floats, levels: Sequence[float]) -> Floats:
+        """Quantiles of the values that are not NaN, none of which is one person's value.
+
+        A plain quantile is somebody's cell, so it passes only if a crowd shares it. Otherwise the
+        mean of the crowd nearest in rank stands for it. That crowd must leave out the least and
+        the greatest value, so a median takes 7 people and a quartile 13.
+        """
+        seen = np.flatnonzero(~np.isnan(values))
+        if self.people is None:
+            ordered, gate = np.sort(values[seen]), self
+        else:
+            order = seen[np.argsort(values[seen], kind="stable")]
+            ordered, gate = values[order], self[order]
+        return np.array([gate._quantile(ordered, level) for level in levels])
+
+    def _quantile(self, ordered: Floats, level: float) -> float:
+        if not len(ordered):
+            return math.nan
+        place = level * (len(ordered) - 1)
+        below, above = (self._around(ordered, rank(place)) for rank in (math.floor, math.ceil))
+        return below + (place % 1) * (above - below)
+
+    def _around(self, ordered: Floats, rank: int) -> float:
+        """The value at this rank if it is shared, or else the mean of the people around it."""
+        ties = slice(
+            ordered.searchsorted(ordered[rank]), ordered.searchsorted(ordered[rank], "right")
+        )
+        if self[ties].admits(np.ones(ties.stop - ties.start, bool)):
+            return float(ordered[rank])
+        reach = CROWD // 2
+        while reach < rank < len(ordered) - 1 - reach:
+            near = slice(rank - reach, rank + reach + 1)
+            sums, rows = (self[near]._by_person(x) for x in (ordered[near], np.ones(2 * reach + 1)))
+            if len(sums) >= CROWD:
+                return float(np.mean(sums / rows))
+            reach += 1 + reach // 8
+        return math.nan
+
+    def summable(self, values: Floats, groups: Ints, size: int) -> Bools:
+        """For each of `size` groups, whether the sum or the mean of its values may be shown.
+
+        It takes a crowd with values. Sixty zeros and one claim would still give the claim away, so
+        a crowd must also depart from the group's usual value, with no one person dominant. Values
+        that a crowd shares, such as yes and no, give nobody away.
+
+        A figure of the whole table gives a withheld group's away by subtraction, so it is to be
+        taken over the groups that pass.
+        """
+        groups = np.where(np.isnan(values), -1, groups)
+        passes, shared = self.crowded(groups, size), self.shared(values)
+        for group in np.flatnonzero(passes):
+            rows = np.flatnonzero(groups == group)
+            own, quotable = values[rows], shared[rows]
+            if not quotable.all():
+                usual = np.median(own)
+                usual = usual if quotable[own == usual].any() else 0.0
+                parts = self[rows]._by_person(np.abs(own - usual))
+                is_spread = np.count_nonzero(parts) >= CROWD
+                passes[group] = is_spread and parts.max() <= MOST_DOMINANCE * parts.sum()
+        return passes
+
+    def border(self, values: Floats, cut: float) -> float:
+        """A threshold for `value <= threshold` near `cut` that is no one person's value.
+
+        It is the roundest number that parts the rows as `cut` does. NaN unless there is a crowd on
+        each side.
+        """
+        below, above = values <= cut, values > cut
+        if not (self.admits(below) and self.admits(above)):
+            return math.nan
+        low, high = float(values[below].max()), float(values[above].min())
+        may_quote = self.admits(values == low)
+        return roundest(low if may_quote else math.nextafter(low, high), math.nextafter(high, low))
+
+    def _by_person(self, values: Floats) -> Floats:
+        if self.people is None:
+            return values
+        return np.bincount(pd.factorize(self.people)[0], values).astype(np.float64)
+
+
+def roundest(low: float, high: float) -> float:
+    """The number from `low` to `high` that takes fewest digits to say."""
+    top = math.ceil(math.log10(max(abs(low), abs(high), 1e-300)))
+    for digits in range(-top, 17 - top):
+        for step in (10.0**-digits, 10.0**-digits / 2):
+            nearest = round((low + high) / 2 / step) if step else 0
+            for multiple in (nearest, nearest - 1, nearest + 1):
+                if low <= (value := round(multiple * step, digits + 1)) <= high:
+                    return value
+    return low
