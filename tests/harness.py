@@ -13,6 +13,7 @@ from gibbsmix.core.cells import Cells
 from gibbsmix.kernels import hyperparameters
 from gibbsmix.sampler.chain.iteration import Moves
 from gibbsmix.sampler.runs.stopping import Settings, begin
+from gibbsmix.tables.decide.people import People
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.encode.scales import Scale
 from gibbsmix.tables.table import Table, prepare
@@ -86,7 +87,8 @@ def table_of(cells):
     scales = {f"x{j}": Scale(0.0, 1.0) for j in range(cells.lower.shape[1])}
     levels = {f"c{j}": list("abcdefgh"[:count]) for j, count in enumerate(cells.levels)}
     frame = pd.DataFrame(cells.centres(), columns=list(scales))
-    return Table(frame, frame.index, pd.DataFrame(), Encoding(scales, levels, raw=True), cells)
+    encoding, people = Encoding(scales, levels, raw=True), People(np.arange(cells.rows))
+    return Table(frame, frame.index, pd.DataFrame(), encoding, cells, people)
 
 
 def with_hyperpriors(measure, learn):

@@ -96,7 +96,8 @@ def test_an_exact_total_only_describes_wherever_it_stands():
 def test_all_missing_rows_and_repeated_ids_are_kept():
     frame = customers()[["CustomerID", "height", "spend"]]
     frame.loc[3] = [frame.CustomerID[0], np.nan, np.nan]
-    table = prepare(frame)
+    with pytest.warns(UserWarning, match="399 customers"):
+        table = prepare(frame)
     assert table.cells.rows == ROWS
     assert np.isneginf(table.cells.lower[3]).all()
     assert np.isposinf(table.cells.upper[3]).all()

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gibbsmix.core.files import Contents
+from gibbsmix.tables.decide.people import People, find_people
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.table import Table
 
@@ -35,7 +36,10 @@ def pack_table(table: Table) -> Contents:
         for name, column in table.frame.select_dtypes("category").items()
     }
     facts = {"encoding": table.encoding.to_dict(), "id_names": names, "levels": levels}
-    return Contents(facts, {name: frame_to_bytes(frame) for name, frame in frames.items()})
+    arrays = {name: frame_to_bytes(frame) for name, frame in frames.items()}
+    return Contents(
+        facts | {"person_column": table.people.column}, arrays | {"people": table.people.of_row}
+    )
 
 
 def unpack_table(saved: Contents) -> Table:
@@ -49,4 +53,8 @@ def unpack_table(saved: Contents) -> Table:
     encoding = Encoding.from_dict(saved.facts["encoding"])
     if len(index) != len(frame) or len(frame) < 2 or not all(encoding.levels.values()):
         raise ValueError("inconsistent table")
-    return Table(frame, index, decisions, encoding, encoding.encode(frame))
+    if "people" in saved.arrays:
+        people = People(saved.arrays["people"], saved.facts["person_column"])
+    else:
+        people = find_people(frame.set_axis(index))
+    return Table(frame, index, decisions, encoding, encoding.encode(frame), people)

@@ -1,4 +1,4 @@
-"""How large a table may be, and how few rows may stand behind a saved value."""
+"""How large a table may be, and how few people may stand behind a saved value."""
 
 from gibbsmix.core.errors import InputError
 
@@ -9,7 +9,7 @@ MAX_LEVELS = 1_000
 MAX_FILE_BYTES = 4_000_000_000
 
 SHARED_ROWS = 5
-"""A value or a category enters a saved encoding only if this many rows share it."""
+"""A value or a category enters a saved encoding only if this many people share it."""
 
 
 def check_size(rows: int, columns: int) -> None:

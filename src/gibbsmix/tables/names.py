@@ -9,13 +9,32 @@ import pandas as pd
 
 from gibbsmix.core.errors import InputError
 
-_HOLDER = (
-    "(customer|cust|client|user|member|account|acct|order|invoice|card|person|household|employee"
-    "|patient|subject|student|contact|visitor|subscriber|policy|contract|transaction|record|row"
-    "|serial|ticket|case|store|product|loyalty|kunden|ref|reference)"
+_PERSON = (
+    "(customer|cust|client|cliente|user|member|person|employee|patient|subject|student|contact"
+    "|visitor|subscriber|shopper|buyer|guest|donor|player|respondent|participant|kunde|kunden)"
 )
-_ID = re.compile(
-    rf"(.* )?(id|uuid|guid|identifier|key)( \d+)?|id .*|{_HOLDER} ?(id|no|nr|num|number|nummer|ref)"
+_ACCOUNT = "(account|acct|card|household|policy|contract|loyalty)"
+_EVENT = "(order|invoice|transaction|record|row|serial|ticket|case|session|event)"
+_THING = (
+    "(store|shop|product|item|region|country|state|city|branch|channel|category|type|segment|group"
+    "|class|cluster|plan|tier|campaign|brand|department|dept|district|status|source|market)"
+)
+_HOLDER = f"({_PERSON}|{_ACCOUNT}|{_EVENT}|store|product|ref|reference)"
+_NUMBERED = "(id|no|nr|num|number|nummer|ref)"
+_ID = re.compile(rf"(.* )?(id|uuid|guid|identifier|key)( \d+)?|id .*|{_HOLDER} ?{_NUMBERED}")
+_OWNERS = {
+    owner: re.compile(
+        f"(id )?{word}|(.* )?{word} ?(unique )?({_NUMBERED}|[ug]uid|identifier|key|code|name|hash)"
+    )
+    for owner, word in {
+        "person": _PERSON,
+        "account": _ACCOUNT,
+        "event": _EVENT,
+        "thing": _THING,
+    }.items()
+}
+_CONTACT = re.compile(
+    r"(.* )?(e ?mail( address)?|login|user ?name|(tele)?phone( number)?)|(full )?name"
 )
 _ROW_NUMBER = re.compile(r"unnamed \d+|index|row ?(names?)?|obs|no|nr|")
 _CODE = re.compile(r"(.* )?(code|zip|zipcode|postcode|postal|plz|fips|phone|telephone|sku)")
@@ -41,6 +60,19 @@ def names_id(name: str) -> bool:
 def hints_id(name: str) -> bool:
     """Whether the name is one that ids often have, and quantities sometimes."""
     return bool(re.fullmatch(_HOLDER, words(name)) or _ROW_NUMBER.fullmatch(words(name)))
+
+
+def names_row_number(name: str) -> bool:
+    """Whether the name is one that programs give to their numbering of rows."""
+    return bool(_ROW_NUMBER.fullmatch(words(name)))
+
+
+def hints_owner(name: str) -> str | None:
+    """What an id of this name would stand for: "person", "account", "event", "thing" or None."""
+    if _CONTACT.fullmatch(words(name)):
+        return "person"
+    owners = (owner for owner, pattern in _OWNERS.items() if pattern.fullmatch(words(name)))
+    return next(owners, "thing" if hints_code(name) else None)
 
 
 def hints_code(name: str) -> bool:

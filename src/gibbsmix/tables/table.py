@@ -9,10 +9,11 @@ from typing import Any
 import pandas as pd
 
 from gibbsmix.core.cells import Cells
-from gibbsmix.core.errors import InputError
+from gibbsmix.core.errors import DataWarning, InputError
 from gibbsmix.tables import limits
 from gibbsmix.tables.decide.derived import find_duplicates
 from gibbsmix.tables.decide.kinds import REQUESTS, Decision, decide
+from gibbsmix.tables.decide.people import People, find_people
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.names import find_name, hints_id, match_name, names_id
 from gibbsmix.tables.read.sources import as_frame, is_path, row_ids
@@ -36,6 +37,8 @@ class Table:
     """Indexed by input column: `used`, `kind` and `reason`."""
     encoding: Encoding
     cells: Cells
+    people: People
+    """Whose each row is. Count these, and not rows, before showing or saving a value."""
 
 
 def prepare(
@@ -61,11 +64,16 @@ def prepare(
         if requests.get(id_name) not in (None, "describe", "id", "ignore"):
             raise InputError(f"column {id_name!r} cannot both be the id and be modelled")
         requests[id_name] = "id"
-    decisions = {name: decide(source[name], requests.get(name), raw) for name in names}
+    people = find_people(source, id_name)
+    decisions = {name: decide(source[name], requests.get(name), raw, people) for name in names}
     _drop_duplicates(decisions, requests)
     _check_something_modelled(decisions, source)
     if not is_path(data) and ends_in_sums(source):
         warnings.warn("the last row looks like the totals of the others: drop it", stacklevel=2)
+
+    if people.repeat and (id_name is None or people.column != id_name):
+        remedy = "Every row is fitted as if it were another customer, which makes false clusters"
+        warnings.warn(DataWarning(people.note, f"{remedy}: keep one row for each"), stacklevel=3)
 
     id_name = id_name or _choose_id(decisions, requests)
     kept = {name: one.column for name, one in decisions.items() if one.column is not None}
@@ -74,7 +82,7 @@ def prepare(
     levels = {}
     for name in modelled:
         if name not in scales:
-            kept[name] = _pool_rare_levels(kept[name])
+            kept[name] = _pool_rare_levels(kept[name], people)
             levels[name] = list(kept[name].cat.categories)
     dates = {name: one.day_first for name, one in modelled.items() if one.kind == "date"}
     encoding = Encoding(scales, levels, id_name, raw, dates, names)
@@ -88,7 +96,7 @@ def prepare(
         index=pd.Index(names, name="column"),
         columns=["used", "kind", "reason"],
     )
-    return Table(frame, ids, listing, encoding, encoding.encode(frame))
+    return Table(frame, ids, listing, encoding, encoding.encode(frame), people)
 
 
 def _resolve(wanted: Hashable, names: list[str]) -> str:
@@ -173,8 +181,9 @@ def _choose_id(decisions: dict[str, Decision], requests: dict[str, str]) -> str 
     )
 
 
-def _pool_rare_levels(labels: pd.Series) -> pd.Series:
-    counts = labels.value_counts(sort=False)
+def _pool_rare_levels(labels: pd.Series, people: People) -> pd.Series:
+    levels = labels.cat.categories
+    counts = pd.Series(people.per(labels.cat.codes.to_numpy(), len(levels)), levels)
     common = [level for level in counts.index[counts >= limits.SHARED_ROWS] if level != POOLED]
     if len(common) > limits.MAX_LEVELS:
         raise InputError(
@@ -183,7 +192,7 @@ def _pool_rare_levels(labels: pd.Series) -> pd.Series:
         )
     if not common:
         raise InputError(
-            f"column {labels.name!r} has no category with {limits.SHARED_ROWS} rows or more, "
+            f"column {labels.name!r} has no category with {limits.SHARED_ROWS} customers or more, "
             "so it cannot be modelled as one"
         )
     if len(common) == len(counts):

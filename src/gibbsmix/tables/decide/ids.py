@@ -1,8 +1,53 @@
-"""Tell id numbers from quantities by their values alone."""
+"""Tell ids from categories and from quantities."""
 
 import numpy as np
+import pandas as pd
 
 from gibbsmix.tables.decide.ties import Tally
+from gibbsmix.tables.names import hints_owner, names_id, names_row_number
+from gibbsmix.tables.read.reader import as_text
+from gibbsmix.tables.read.values import sample
+
+_MANY = 20
+"""With fewer different values, a column that only may be an id is a category."""
+_EMAIL = r"[^@\s]+@[^@\s]+\.\w+"
+_TOKEN = r"[A-Za-z]{1,8}[-_ ]?\d{3,}|[0-9a-fA-F-]{16,}"
+_OWNERS = ("person", "account", None)
+"""Whose ids tell people apart, best first. None is an id whose name does not say."""
+
+
+def identifies(column: pd.Series) -> bool:
+    """Whether a column's values stand for people or their records, however often they repeat."""
+    name = str(column.name)
+    owner, is_number = hints_owner(name), column.dtype.kind in "iuf"
+    if column.dtype.kind in "bmMc" or (is_number and not (owner or names_id(name))):
+        return False
+    cells = as_text(sample(column)).dropna().drop_duplicates()
+    if cells.str.fullmatch(_EMAIL).mean() > 0.5:
+        return True
+    if owner == "thing" or (is_number and not cells.str.isdecimal().all()):
+        return False
+    if names_id(name):
+        return len(cells) >= (2 if owner else _MANY)
+    if is_number:  # Counts such as `visit` or `email` are small, and these are not.
+        return len(cells) >= _MANY and bool(cells.str.len().min() >= 4)
+    return len(cells) >= _MANY and bool(owner or cells.str.fullmatch(_TOKEN).all())
+
+
+def person_column(frame: pd.DataFrame, id: str | None) -> str | None:
+    """The id that best tells people apart: a customer's before an account's, and not an order's."""
+    if id is not None and hints_owner(id) != "event" and not names_row_number(id):
+        return id
+    owners = {
+        str(name): hints_owner(str(name))
+        for name, column in frame.items()
+        if hints_owner(str(name)) in _OWNERS and identifies(column)
+    }
+    best = min(map(_OWNERS.index, owners.values()), default=0)
+    names = [name for name, owner in owners.items() if owner == _OWNERS[best]]
+    if len(names) > 1:
+        names.sort(key=lambda name: (not names_id(name), -frame[name].nunique()))
+    return names[0] if names else None
 
 
 def _expected_ties(tally: Tally) -> float:

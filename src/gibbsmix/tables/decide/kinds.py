@@ -6,11 +6,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import InputError
 from gibbsmix.tables import names
-from gibbsmix.tables.decide.ids import id_evidence
+from gibbsmix.tables.decide.ids import id_evidence, identifies
+from gibbsmix.tables.decide.people import People
 from gibbsmix.tables.decide.ties import Tally
-from gibbsmix.tables.encode.scales import Scale, centre_and_spread, fit_scale
+from gibbsmix.tables.encode.scales import Scale, centre_and_spread, coarse_scale, fit_scale
+from gibbsmix.tables.limits import SHARED_ROWS
 from gibbsmix.tables.read import numerals, values
 from gibbsmix.tables.read.reader import as_text
 
@@ -37,39 +40,42 @@ class Decision:
     day_first: bool = False
 
 
-def decide(column: pd.Series, request: str | None, raw: bool) -> Decision:
+def decide(column: pd.Series, request: str | None, raw: bool, people: People) -> Decision:
     """Decide a column, given what the user asked for it: one of REQUESTS, or nothing."""
     if request == "ignore":
         return Decision("ignored", "left out, as asked")
     if request == "id":
         return Decision("id", "an id, as asked")
+    is_raw_number = raw and request is None and values.is_numeric(column)
+    if request in (None, "describe") and not is_raw_number and identifies(column):
+        return Decision("id", "named or written like an id")
     if request != "describe":
-        return _decide(column, request, raw)
+        return _decide(column, request, raw, people)
     try:
-        return _decide(column, request, raw=False)
-    except InputError as error:  # A column that shapes nothing need not stop the fit.
-        return Decision("text", f"left out: {str(error).split('. Correct')[0]}")
+        return _decide(column, request, False, people)
+    except InputError:  # A column that shapes nothing need not stop the fit.
+        return _unreadable(column, "numbers", "model")
 
 
-def _decide(column: pd.Series, request: str | None, raw: bool) -> Decision:
+def _decide(column: pd.Series, request: str | None, raw: bool, people: People) -> Decision:
     is_labelled = column.dtype == "category" or column.dtype.kind == "b"
     asked = request not in (None, "describe")
     if request in LABEL_KINDS or (is_labelled and request not in (*NUMERIC_KINDS, "date")):
-        return _labels(column, request)
+        return _labels(column, request, people)
     if request == "date" or values.is_dated(column):
-        return _dates(column, request)
+        return _dates(column, request, people)
     if values.is_numeric(column):
-        return _numbers(column, request, raw)
+        return _numbers(column, request, raw, people)
     if request in NUMERIC_KINDS:
-        return _numbers(column, request, raw)
+        return _numbers(column, request, raw, people)
     text = as_text(column)
     if not text.notna().any():
         return _empty()
     if values.holds_dates(text):
-        return _dates(text, request)
+        return _dates(text, request, people)
     if not _are_labels(text, asked) and values.holds_numbers(text):
-        return _numbers(text, request, raw)
-    return _labels(text, request)
+        return _numbers(text, request, raw, people)
+    return _labels(text, request, people)
 
 
 def _are_labels(text: pd.Series, asked: bool) -> bool:
@@ -92,11 +98,17 @@ def _constant() -> Decision:
     return Decision("constant", "the same value in every row")
 
 
+def _unreadable(column: pd.Series, kind: str, request: str) -> Decision:
+    """A reason reaches the report, so it leaves the quoting of cells to an error."""
+    remedy = f"{_override(column.name, request)} shows the first"
+    return Decision("text", f"left out, since some cells are not {kind}; {remedy}")
+
+
 def _override(name: object, request: str) -> str:
     return f"columns={{{name!r}: {request!r}}}"
 
 
-def _labels(column: pd.Series, request: str | None, what: str = "") -> Decision:
+def _labels(column: pd.Series, request: str | None, people: People, what: str = "") -> Decision:
     name = str(column.name)
     if request in (None, "describe") and names.names_id(name):
         some = as_text(values.sample(column))  # Labelling a million ids would take a second.
@@ -113,8 +125,10 @@ def _labels(column: pd.Series, request: str | None, what: str = "") -> Decision:
     if request not in (None, "describe"):
         kind = request if request in LABEL_KINDS else kind
         return Decision(kind, f"{what}; modelled, as asked", "model", labels)
-    if levels >= 0.98 * filled and 2 * filled > len(labels) and levels > 2:
-        return Decision("id", "a different label in each row")
+    holders = people.per(labels.cat.codes.to_numpy())
+    filled = holders.sum()
+    if levels >= 0.98 * filled and 2 * labels.count() > len(labels) and levels > 2:
+        return Decision("id", "a different label for each customer")
     if levels > 50 and 5 * levels > filled:
         kind = "id" if names.names_id(name) or names.hints_id(name) else "text"
         return Decision(kind, f"{levels:,} different labels: too many to describe a segment")
@@ -127,7 +141,7 @@ def _is_yes_or_no(labels: pd.Series) -> bool:
     return {level.casefold() for level in labels.cat.categories} <= words
 
 
-def _dates(column: pd.Series, request: str | None) -> Decision:
+def _dates(column: pd.Series, request: str | None, people: People) -> Decision:
     asked = request not in (None, "describe")
     day_first = values.is_day_first(column)
     try:
@@ -137,11 +151,13 @@ def _dates(column: pd.Series, request: str | None) -> Decision:
                 "tell whether the day or the month comes first: write them as year-month-day"
             )
         dates = values.as_dates(column, day_first)
-    except InputError as error:
+    except InputError:
         if asked:
             raise
-        return Decision("text", f"left out: {error}")
-    tally = Tally.of(values.as_numbers(dates))
+        if day_first is None:
+            return Decision("text", "dates that do not tell whether the day or the month is first")
+        return _unreadable(column, "dates", "date")
+    tally = Tally.of(people.once_each(values.as_numbers(dates)))
     if len(tally.values) < 2:
         return _constant() if tally.rows else _empty()
     if not asked:
@@ -151,10 +167,10 @@ def _dates(column: pd.Series, request: str | None) -> Decision:
     return Decision("date", "dates; modelled in days, as asked", "model", dates, scale, day_first)
 
 
-def _numbers(column: pd.Series, request: str | None, raw: bool) -> Decision:
+def _numbers(column: pd.Series, request: str | None, raw: bool, people: People) -> Decision:
     floats = values.as_numbers(column)
     numbers = pd.Series(floats, column.index, name=column.name, copy=False)
-    tally = Tally.of(floats)
+    tally = Tally.of(floats if raw else people.once_each(floats))
     if tally.rows and max(-tally.values[0], tally.values[-1]) > 1e300:
         position = int(np.nanargmax(numbers.abs()))
         raise InputError(f"{names.name_cell(numbers, position)}, which is too large to model")
@@ -162,7 +178,7 @@ def _numbers(column: pd.Series, request: str | None, raw: bool) -> Decision:
         return _raw(numbers, tally)
     if len(tally.values) < 2:
         return _constant() if tally.rows else _empty()
-    if request in (None, "describe") and (other := _not_a_quantity(numbers, tally)):
+    if request in (None, "describe") and (other := _not_a_quantity(numbers, tally, people)):
         return other
     kind = request if request in NUMERIC_KINDS else None
     if kind is None and _is_rating(str(column.name), tally):
@@ -170,12 +186,24 @@ def _numbers(column: pd.Series, request: str | None, raw: bool) -> Decision:
     if request == "describe":
         kind = kind or ("count" if _is_count(tally) else "measurement")
         return Decision(kind, "not among the columns to model", "describe", numbers)
-    scale = fit_scale(tally, kind)
+    is_private = _is_private(floats, tally, people)
+    if is_private and request is None:
+        reason = f"fewer than {SHARED_ROWS} customers have a value of their own; describes segments"
+        return Decision(kind or "measurement", reason, "describe", numbers)
+    scale = coarse_scale(tally) if is_private else fit_scale(tally, kind)
     kind = kind or _numeric_kind(tally, scale)
-    reason = _treatment(scale, len(numbers) - tally.rows)
+    reason = _treatment(scale, int(np.isnan(floats).sum()))
     if request is None and kind in ("rating", "count") and len(tally.values) <= 12:
         reason += f"; if these are codes, use {_override(column.name, 'describe')}"
     return Decision(kind, reason, "model", numbers, scale)
+
+
+def _is_private(floats: Floats, tally: Tally, people: People) -> bool:
+    """Whether the column's mean would give away the few people who are off its usual value."""
+    if people.count < 2 * SHARED_ROWS or (len(tally.values) > SHARED_ROWS and not people.repeat):
+        return False
+    usual = tally.values[np.argmax(tally.counts)] if tally.counts.max() >= SHARED_ROWS else np.inf
+    return people.among((floats != usual) & ~np.isnan(floats)) < SHARED_ROWS
 
 
 def _raw(numbers: pd.Series, tally: Tally) -> Decision:
@@ -199,26 +227,28 @@ def _raw(numbers: pd.Series, tally: Tally) -> Decision:
     return Decision("measurement", "as given (raw)", "model", numbers, scale)
 
 
-def _not_a_quantity(numbers: pd.Series, tally: Tally) -> Decision | None:
+def _not_a_quantity(numbers: pd.Series, tally: Tally, people: People) -> Decision | None:
     """The decision for numbers that are ids, codes or dates."""
     name, distinct = str(numbers.name), len(tally.values)
     first_day, last_day = values.SERIAL_DAYS
     if names.hints_date(name) and first_day <= tally.values[0] <= tally.values[-1] <= last_day:
-        return _dates(numbers, None)
+        return _dates(numbers, None, people)
     if tally.is_whole:
         if names.names_id(name):
-            return _labels(numbers, None)
+            return _labels(numbers, None, people)
         if names.hints_id(name) and distinct >= max(0.9 * tally.rows, 3):
             return Decision("id", "named like an id, with a different whole number in each row")
         if _are_dates(tally):
-            return _dates(numbers, None)
+            return _dates(numbers, None, people)
         if evidence := id_evidence(tally):
             return Decision("id", f"{evidence}; if a quantity, use {_override(name, 'model')}")
     is_grouping = names.hints_grouping(name) and distinct <= min(60, tally.rows / 5)
     is_code = tally.is_whole and (is_grouping or names.hints_code(name))
     if is_code or (distinct <= 3 and tally.rows >= 3 * distinct):
         is_flag = tally.values.tolist() == [0, 1]
-        decision = _labels(numbers, None, "" if is_flag else f"a code with {distinct:,} values")
+        decision = _labels(
+            numbers, None, people, "" if is_flag else f"a code with {distinct:,} values"
+        )
         if is_flag:
             return decision
         hint = f"; if a quantity, use {_override(name, 'count')}"

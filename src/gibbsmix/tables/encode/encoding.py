@@ -1,5 +1,6 @@
 """The fitted map between a table's rows and the sampler's cells."""
 
+import warnings
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -9,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
-from gibbsmix.core.errors import InputError
+from gibbsmix.core.errors import DataWarning, InputError
 from gibbsmix.tables.encode.scales import Scale
 from gibbsmix.tables.encode.transforms import Transform
-from gibbsmix.tables.names import find_name, match_name, name_cell
-from gibbsmix.tables.read.sources import as_frame, is_unnamed, row_ids
+from gibbsmix.tables.names import find_name, hints_owner, match_name, name_cell, names_id
+from gibbsmix.tables.read.sources import as_frame, is_path, is_unnamed, row_ids
 from gibbsmix.tables.read.values import (
     as_dates,
     as_floats,
@@ -94,9 +95,26 @@ class Encoding:
                 columns[name] = as_dates(column, self.dates[name]).array
             else:
                 columns[name] = self._numbers(column)
-        id_name = None if self.id is None else match_name(self.id, names)
-        ids = frame.index if id_name is None else row_ids(frame, id_name).rename(self.id)
-        return pd.DataFrame(columns, copy=False), ids
+        is_file = is_path(data) or frame.attrs.get("numbered", False)
+        return pd.DataFrame(columns, copy=False), self._ids(frame, is_file)
+
+    def _ids(self, frame: pd.DataFrame, is_file: bool) -> pd.Index:
+        """The fitted id column. A file that lacks it may have an id under another name."""
+        names = list(frame.columns)
+        if self.id is not None and (name := match_name(self.id, names)):
+            return row_ids(frame, name).rename(self.id)
+        if self.id is None or not is_file:
+            return frame.index
+        known = {match_name(name, names) for name in (*self.scales, *self.levels)}
+        others = [name for name in names if name not in known and hints_owner(name) != "thing"]
+        others = [name for name in others if names_id(name) or hints_owner(name)]
+        other = min(others, key=lambda n: (n in self.inputs, not names_id(n)), default=None)
+        if frame.index[0] == 0:  # Once for a file, however many chunks it has.
+            instead = f"named by {other!r}" if other else "numbered from the top"
+            cause = f"the file has no column {self.id!r}, so its rows are {instead}"
+            remedy = f"If another column holds the ids, name it {self.id!r}"
+            warnings.warn(DataWarning(cause, remedy), stacklevel=4)
+        return row_ids(frame, other)
 
     def _numbers(self, column: pd.Series) -> Floats:
         numbers = as_numbers(column)

@@ -116,6 +116,13 @@ def centre_and_spread(ordered: Floats) -> tuple[float, float]:
     return float(origin + unit * scaled.mean()), float(unit * scaled.std())
 
 
+def coarse_scale(tally: Tally) -> Scale:
+    """A scale that gives only the order of magnitude, for a column that few people fill."""
+    centre, spread = centre_and_spread(tally.ordered)
+    spread = float(2 ** np.ceil(np.log2(spread)))
+    return Scale(spread * round(centre / spread), spread)
+
+
 def _ends(tally: Tally, kind: str | None) -> tuple[float | None, float | None]:
     """The floor and the ceiling."""
     floor, ceiling = ties.find_floor(tally), ties.find_ceiling(tally)

@@ -111,7 +111,9 @@ def read_chunks(path: str | os.PathLike[str], rows: int, **options: Any) -> Iter
     check_count("rows", rows)
     for block in _blocks(Path(path).expanduser(), _Options(**options)):
         for start in range(0, len(block), rows):
-            yield block.iloc[start : start + rows]
+            chunk = block.iloc[start : start + rows]
+            chunk.attrs["numbered"] = True  # Its index is ours, and means nothing to the user.
+            yield chunk
 
 
 def as_text(column: pd.Series) -> pd.Series:

@@ -1,0 +1,155 @@
+"""Which person each row belongs to: ids may repeat, and so may whole rows."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gibbsmix.core.arrays import Bools, Ints
+from gibbsmix.tables.decide.ids import person_column
+from gibbsmix.tables.names import names_row_number
+from gibbsmix.tables.read.reader import as_text
+
+_PILE_ROWS = 10
+"""This many identical rows among unrepeated ones are a default or a state, and not one person."""
+_FINE = 0.9
+"""The share of different values at which a column is too fine for rows to tie by chance."""
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    """The person behind each row.
+
+    Attributes:
+        of_row: Each row's person, numbered from zero in order of appearance.
+        column: The id that tells them apart, or None if only whole rows were compared.
+    """
+
+    of_row: Ints
+    column: str | None = None
+
+    @property
+    def count(self) -> int:
+        """How many people there are."""
+        return int(self.of_row.max()) + 1
+
+    @property
+    def repeat(self) -> bool:
+        """Whether anyone has several rows."""
+        return bool(self.of_row[-1] < len(self.of_row) - 1)
+
+    @property
+    def note(self) -> str:
+        """A clause that says what repeats, or nothing where each row is one person."""
+        if not self.repeat:
+            return ""
+        rows = len(self.of_row)
+        if self.column is None:
+            copies = f"{rows - self.count:,} of the {rows:,} rows repeat an earlier row exactly"
+            return f"{copies}, which leaves {self.count:,} customers"
+        return f"{self.column!r} repeats: the {rows:,} rows belong to {self.count:,} customers"
+
+    def among(self, rows: Bools | Ints) -> int:
+        """Count the people behind some rows.
+
+        Args:
+            rows: A mask, or positions.
+
+        Returns:
+            The number of different people.
+        """
+        return int(np.count_nonzero(np.bincount(self.of_row[rows])))
+
+    def per(self, groups: Ints, size: int = 0) -> Ints:
+        """Count the people in each group of rows.
+
+        Args:
+            groups: Each row's group from zero, or −1 for none.
+            size: The least length of the result.
+
+        Returns:
+            The number of different people in each group.
+        """
+        groups = self.once_each(groups)
+        return np.bincount(groups[groups >= 0], minlength=size)
+
+    def once_each(self, values: np.ndarray) -> np.ndarray:
+        """Drop a person's repeats of one value, so that counting values counts people.
+
+        Args:
+            values: One for each row.
+
+        Returns:
+            The values that remain.
+        """
+        if not self.repeat:
+            return values
+        return values[~pd.DataFrame({0: self.of_row, 1: values}).duplicated().to_numpy()]
+
+
+def find_people(frame: pd.DataFrame, id: str | None = None) -> People:
+    """Tell people apart by an id or, failing that, by rows that are copies.
+
+    Args:
+        frame: The table as it was read. A named index counts as a column.
+        id: The column that the user gave as the id.
+
+    Returns:
+        Each row's person. A row with no id is a person of its own.
+    """
+    if isinstance(frame.index.name, str) and frame.index.name not in frame:
+        frame = frame.reset_index()
+    name = person_column(frame, id)
+    if name is None:
+        keys = _copies(frame[[str(n) for n in frame if not names_row_number(str(n))]])
+    else:
+        column = frame[name]
+        is_number = column.dtype.kind in "iuf"
+        keys = pd.factorize(column if is_number else as_text(column))[0]
+    alone = keys < 0
+    keys[alone] = len(keys) + np.arange(alone.sum())
+    return People(np.arange(len(keys)) if alone.all() else pd.factorize(keys)[0], name)
+
+
+def _copies(frame: pd.DataFrame) -> Ints:
+    """A key that the copies of one row share, and −1 for rows that are equal at most by chance."""
+    keys, rows = np.full(len(frame), -1), np.arange(len(frame))
+    patterns, fine = np.zeros(len(frame), np.int64), 0
+    # Most tables have no two rows alike after a column or two of floats.
+    for name in sorted(frame, key=lambda name: frame[name].dtype.kind != "f"):
+        cells = frame[name].iloc[rows]
+        codes = pd.factorize(cells.astype(str) if cells.dtype == object else cells)[0] + 1
+        patterns = pd.factorize(patterns * (len(frame) + 1) + codes)[0]
+        tied = np.bincount(patterns)[patterns] > 1
+        rows, patterns = rows[tied], patterns[tied]
+        if not len(rows):
+            return keys
+    sizes, single = np.bincount(patterns), len(frame) - len(rows)
+    # A design repeats every combination of its levels, and so does any single column.
+    if not _were_copied(sizes[sizes > 1], single) or _is_grid(frame, single + (sizes > 1).sum()):
+        numbers = frame.select_dtypes("number")
+        if len(rows) < _FINE * len(frame):
+            fine = (numbers.nunique() >= _FINE * len(frame)).sum()
+        is_copy = (sizes[patterns] < _PILE_ROWS) & (fine >= 2)
+        is_copy &= (numbers.iloc[rows].fillna(0) != 0).sum(axis=1).to_numpy() >= 2
+        rows, patterns = rows[is_copy], patterns[is_copy]
+    keys[rows] = patterns
+    return keys
+
+
+def _is_grid(frame: pd.DataFrame, different_rows: int) -> bool:
+    return math.prod(frame.astype(str).nunique(dropna=False).tolist()) == different_rows
+
+
+def _were_copied(sizes: Ints, single: int) -> bool:
+    """Whether too many rows occur just k times for them to be independent, under any law.
+
+    Let f(k) different rows occur k times. Independent rows give a mixture of Poisson laws, for
+    which k f(k)² ≤ (k + 1) f(k − 1) f(k + 1) in expectation. Each count gets three sd of slack.
+    """
+    f = np.bincount(sizes, minlength=sizes.max(initial=0) + 3).astype(float)
+    f[1] = single
+    k = np.arange(2, len(f) - 1)
+    low, high = np.maximum(np.sqrt(f) - 1.5, 0) ** 2, (np.sqrt(f) + 1.5) ** 2
+    return bool((k * low[k] ** 2 > (k + 1) * high[k - 1] * high[k + 1]).any())
