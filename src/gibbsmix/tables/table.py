@@ -10,6 +10,7 @@ import pandas as pd
 
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.errors import DataWarning, InputError
+from gibbsmix.core.privacy import Gate
 from gibbsmix.tables import limits
 from gibbsmix.tables.decide.derived import find_duplicates
 from gibbsmix.tables.decide.kinds import REQUESTS, Decision, decide
@@ -39,6 +40,11 @@ class Table:
     cells: Cells
     people: People
     """Whose each row is. Count these, and not rows, before showing or saving a value."""
+
+    @property
+    def gate(self) -> Gate:
+        """What may be shown of the table's rows."""
+        return self.people.gate
 
 
 def prepare(
@@ -183,7 +189,7 @@ def _choose_id(decisions: dict[str, Decision], requests: dict[str, str]) -> str 
 
 def _pool_rare_levels(labels: pd.Series, people: People) -> pd.Series:
     levels = labels.cat.categories
-    counts = pd.Series(people.per(labels.cat.codes.to_numpy(), len(levels)), levels)
+    counts = pd.Series(people.gate.counts(labels.cat.codes.to_numpy(), len(levels)), levels)
     common = [level for level in counts.index[counts >= limits.SHARED_ROWS] if level != POOLED]
     if len(common) > limits.MAX_LEVELS:
         raise InputError(

@@ -125,8 +125,7 @@ def _labels(column: pd.Series, request: str | None, people: People, what: str = 
     if request not in (None, "describe"):
         kind = request if request in LABEL_KINDS else kind
         return Decision(kind, f"{what}; modelled, as asked", "model", labels)
-    holders = people.per(labels.cat.codes.to_numpy())
-    filled = holders.sum()
+    filled = people.gate.counts(labels.cat.codes.to_numpy(), levels).sum()
     if levels >= 0.98 * filled and 2 * labels.count() > len(labels) and levels > 2:
         return Decision("id", "a different label for each customer")
     if levels > 50 and 5 * levels > filled:
@@ -203,7 +202,7 @@ def _is_private(floats: Floats, tally: Tally, people: People) -> bool:
     if people.count < 2 * SHARED_ROWS or (len(tally.values) > SHARED_ROWS and not people.repeat):
         return False
     usual = tally.values[np.argmax(tally.counts)] if tally.counts.max() >= SHARED_ROWS else np.inf
-    return people.among((floats != usual) & ~np.isnan(floats)) < SHARED_ROWS
+    return people.gate.count((floats != usual) & ~np.isnan(floats)) < SHARED_ROWS
 
 
 def _raw(numbers: pd.Series, tally: Tally) -> Decision:

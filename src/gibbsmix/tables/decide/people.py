@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gibbsmix.core.arrays import Bools, Ints
+from gibbsmix.core.arrays import Ints
+from gibbsmix.core.privacy import Gate
 from gibbsmix.tables.decide.ids import person_column
 from gibbsmix.tables.names import names_row_number
 from gibbsmix.tables.read.reader import as_text
@@ -50,29 +51,10 @@ class People:
             return f"{copies}, which leaves {self.count:,} customers"
         return f"{self.column!r} repeats: the {rows:,} rows belong to {self.count:,} customers"
 
-    def among(self, rows: Bools | Ints) -> int:
-        """Count the people behind some rows.
-
-        Args:
-            rows: A mask, or positions.
-
-        Returns:
-            The number of different people.
-        """
-        return int(np.count_nonzero(np.bincount(self.of_row[rows])))
-
-    def per(self, groups: Ints, size: int = 0) -> Ints:
-        """Count the people in each group of rows.
-
-        Args:
-            groups: Each row's group from zero, or −1 for none.
-            size: The least length of the result.
-
-        Returns:
-            The number of different people in each group.
-        """
-        groups = self.once_each(groups)
-        return np.bincount(groups[groups >= 0], minlength=size)
+    @property
+    def gate(self) -> Gate:
+        """What may be shown of these people."""
+        return Gate(self.of_row if self.repeat else None)
 
     def once_each(self, values: np.ndarray) -> np.ndarray:
         """Drop a person's repeats of one value, so that counting values counts people.

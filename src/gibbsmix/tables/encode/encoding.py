@@ -112,7 +112,7 @@ class Encoding:
         if frame.index[0] == 0:  # Once for a file, however many chunks it has.
             instead = f"named by {other!r}" if other else "numbered from the top"
             cause = f"the file has no column {self.id!r}, so its rows are {instead}"
-            remedy = f"If another column holds the ids, name it {self.id!r}"
+            remedy = f"If another column holds the ids, rename it {self.id!r}"
             warnings.warn(DataWarning(cause, remedy), stacklevel=4)
         return row_ids(frame, other)
 
