@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from gibbsmix.kernels.measure import lay_out, matrix_entries
 from gibbsmix.posterior.mixtures import Mixtures
 from tests.harness import ROWS, cells_of, fixed_base
 
@@ -12,9 +11,9 @@ MEAN, COVARIANCE = fixed_base(3).mean, fixed_base(3).scale
 
 
 def ours(lower, upper, mean, covariance, structure="full"):
-    layout = lay_out(structure, len(mean), np.zeros(0, int))
-    parameters = np.concatenate([[1], mean, covariance[matrix_entries(layout)]])[None]
-    return Mixtures(layout, parameters, np.array([0, 1])).score(cells_of(lower, upper))[0][:, 0]
+    covariance = np.diag(covariance) if structure == "diagonal" else covariance
+    mixtures = Mixtures(np.ones(1), mean[None], covariance[None], (), np.array([0, 1]))
+    return mixtures.score(cells_of(lower, upper))[0][:, 0]
 
 
 def scipys(lower, upper, mean, covariance):

@@ -139,7 +139,7 @@ def lay_out_base(table: Table, base: Gaussian) -> Measure:
             "Otherwise set the size of clusters with Gaussian(width=)"
         )
     measure = build_measure(base, table.cells, encoding.centre, encoding.spread)
-    check_cluster_size(measure.start)
+    check_cluster_size(measure)
     return measure
 
 

@@ -13,8 +13,8 @@ from scipy.special import expit
 
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.convergence import mcse
-from gibbsmix.kernels.layout import SIZE
-from gibbsmix.kernels.measure import Measure, pack_measure
+from gibbsmix.kernels.fields import measure_to_contents
+from gibbsmix.kernels.measure import Measure
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.priors.prior import Prior
 
@@ -80,7 +80,7 @@ def bridge(own: Floats, reference: Floats) -> BayesFactor:
 def _log_ratios(posterior: Posterior, above: Prior, below: Prior) -> Floats:
     distinct: dict[bytes, int] = {}
     places = [
-        distinct.setdefault(np.sort(snapshot.statistics[:, SIZE]).tobytes(), len(distinct))
+        distinct.setdefault(np.sort(snapshot.sizes).tobytes(), len(distinct))
         for snapshot in posterior.snapshots(_DRAWS)
     ]
     sizes = [np.frombuffer(key) for key in distinct]
@@ -90,5 +90,5 @@ def _log_ratios(posterior: Posterior, above: Prior, below: Prior) -> Floats:
 
 def _same_base(first: Measure, second: Measure) -> bool:
     """Compared with the defaults filled in, since two ways of writing a base may mean one."""
-    a, b = pack_measure(first), pack_measure(second)
+    a, b = measure_to_contents(first)(second)
     return a.facts == b.facts and all(np.array_equal(a.arrays[x], b.arrays[x]) for x in a.arrays)

@@ -9,8 +9,6 @@ import numpy as np
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.hyperpriors import Gamma
 from gibbsmix.kernels.base import Gaussian
-from gibbsmix.kernels.layout import DOF
-from gibbsmix.kernels.measure import matrix_entries
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.priors.dirichlet import DirichletProcess
 from gibbsmix.priors.finite import FiniteMixture
@@ -54,8 +52,6 @@ def rescaled(base: Gaussian, posterior: Posterior, factor: float) -> Gaussian:
         return replace(base, scale=factor**2 * learned * posterior.table.encoding.spread**2)
     if base.scale is not None:
         return replace(base, scale=factor**2 * np.asarray(base.scale))
-    kernel = posterior.measure.start
-    diagonal = kernel.matrix + np.flatnonzero(np.equal(*matrix_entries(kernel)))
     bases = np.array([snapshot.base_values for snapshot in posterior.draws.snapshots])
-    width = math.exp(np.log(bases[:, diagonal] / bases[:, [DOF]]).mean() / 2)
+    width = math.exp(np.log(posterior.measure.cluster_variances(bases)).mean() / 2)
     return replace(base, width=float(f"{factor * width:.2g}"))

@@ -13,11 +13,16 @@ class Snapshot(NamedTuple):
     labels: Ints
     """(row,): each row's cluster, from 0 to K − 1."""
     statistics: Floats
-    """(cluster, statistic), as the kernel lays them out. Column 0 is the cluster's size."""
+    """(cluster, statistic), as the kernel lays them out. Only the kernel reads them."""
     prior_values: Floats
     """The parameters of the prior on partitions at this draw: `Urn.values`."""
     base_values: Floats
     """The parameters of the base measure at this draw: `Kernel.values`."""
+
+    @property
+    def sizes(self) -> Floats:
+        """(cluster,): how many rows each holds. Every kernel keeps that first."""
+        return self.statistics[:, 0]
 
 
 class Draws(NamedTuple):

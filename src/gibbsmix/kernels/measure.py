@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,6 +37,23 @@ LEVEL_MASS = 2.0
 MOST_FULL_COLUMNS, LEAST_ROWS_PER_COLUMN = 40, 4
 
 
+class Costs(NamedTuple):
+    """The work of the kernel's operations, in rough nanoseconds."""
+
+    refresh: float
+    """Of one cluster's predictive density, from its statistics."""
+    density: float
+    """Of one row under one cluster."""
+    visit: float
+    """Of one row in a sweep, its densities aside."""
+    move: float
+    """Of adding one row to a cluster."""
+    recount: float
+    """Of one row in the pass that redraws latent cells, the draws aside."""
+    observed: float
+    """Of the probability of one row's interval cells under one component."""
+
+
 @dataclass(frozen=True)
 class Measure:
     """The layout of a cluster, the base's first values, and their hyperpriors."""
@@ -51,6 +69,40 @@ class Measure:
     def covariance(self) -> str:
         """`"full"`, `"diagonal"` or `"shared"`."""
         return STRUCTURES[self.start.structure]
+
+    @property
+    def columns(self) -> int:
+        """How many are numeric."""
+        return self.start.columns
+
+    @property
+    def cluster_numbers(self) -> int:
+        """How many numbers a cluster's statistics hold."""
+        return self.start.end
+
+    @property
+    def level_numbers(self) -> int:
+        """How many of those count levels."""
+        return self.start.end - self.start.categories
+
+    @property
+    def costs(self) -> Costs:
+        """The work of each operation on a cluster of this shape."""
+        kernel = self.start
+        d, pairs = kernel.columns, kernel.categories - kernel.matrix
+        return Costs(
+            refresh=30 + 2 * kernel.end + (0 if kernel.structure == DIAGONAL else 0.3 * d * pairs),
+            density=0.9 + 0.02 * pairs + len(kernel.level_starts) - 1,
+            visit=4 + 0.1 * pairs,
+            move=10 + 2 * d + pairs,
+            recount=4 + 2 * d + 0.15 * pairs,
+            observed=10 + d * (5 + pairs / 30),
+        )
+
+    def cluster_variances(self, bases: Floats) -> Floats:
+        """(draw, column): a typical cluster's variance, diag(Ψ) / ν, under each of these bases."""
+        diagonal = self.start.matrix + np.flatnonzero(np.equal(*matrix_entries(self.start)))
+        return np.asarray(bases[:, diagonal] / bases[:, [DOF]])
 
     @property
     def component_length(self) -> int:

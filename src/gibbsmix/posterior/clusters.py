@@ -5,7 +5,6 @@ import pandas as pd
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.partitions import contingency
-from gibbsmix.kernels.measure import matrix_entries
 from gibbsmix.posterior.mixtures import draw_mixtures
 from gibbsmix.posterior.posterior import Posterior, interval
 
@@ -23,7 +22,9 @@ def describe_clusters(posterior: Posterior, labels: Ints) -> pd.DataFrame:
     most = min(_MOST_DRAWS, _MOST_COMPONENTS / posterior.draws.traces["k"].mean())
     snapshots = posterior.snapshots(int(most))
     mixtures = draw_mixtures(posterior, snapshots, 0, rng)
-    j, i = matrix_entries(mixtures.layout)
+    j, i = np.tril_indices(mixtures.columns)
+    if mixtures.covariances.ndim == 2:
+        j = i = np.arange(mixtures.columns)
     noise = _standard_points(len(encoding.numeric), rng)
     draws = []
     for start, snapshot in zip(mixtures.starts, snapshots, strict=False):

@@ -21,7 +21,8 @@ def predictive_mixtures(posterior: Posterior) -> Mixtures:
     atoms = 32 if posterior.rows < 1000 else 8
     components = posterior.draws.traces["k"].mean() + atoms
     most = min(
-        max(400_000 / posterior.rows, 200), _MOST_NUMBERS / components / posterior.measure.start.end
+        max(400_000 / posterior.rows, 200),
+        _MOST_NUMBERS / components / posterior.measure.cluster_numbers,
     )
     return draw_mixtures(posterior, posterior.snapshots(int(most)), atoms, posterior.rng("density"))
 
@@ -42,7 +43,7 @@ def density(
         encoding = encoding.only(names)
         mixtures = mixtures.marginal(
             [modelled.index(name) for name in encoding.numeric],
-            [modelled.index(name) - mixtures.layout.columns for name in encoding.categorical],
+            [modelled.index(name) - mixtures.columns for name in encoding.categorical],
         )
     if not isinstance(points, pd.DataFrame | str) and not hasattr(points, "__fspath__"):
         array, width = np.asarray(points), len(encoding.numeric) + len(encoding.categorical)

@@ -11,17 +11,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammaln, logsumexp
+from scipy.special import logsumexp
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.draws import Snapshot
-from gibbsmix.core.simd import LANES
 from gibbsmix.core.threads import map_blocks
-from gibbsmix.core.tiles import Tiles, from_tiles, to_tiles
-from gibbsmix.kernels.layout import DIAGONAL, DOF, SHARED, SIZE, Kernel
-from gibbsmix.kernels.measure import matrix_entries
-from gibbsmix.kernels.parameters import leave_one_out
+from gibbsmix.core.tiles import Tiles, to_tiles
+from gibbsmix.kernels.predictive import log_left_out, log_prior_predictive
 from gibbsmix.posterior.mixtures import Mixtures, draw_mixtures
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.priors.urn import DISCOUNT
@@ -37,11 +34,11 @@ def likelihood_snapshots(
     posterior: Posterior, rows: int | None = None, work: float = _WORK
 ) -> list[Snapshot]:
     """As many as fit the budgets of memory and work, for this many rows or for all."""
-    kernel, cells = posterior.measure.start, posterior.table.cells
-    pairs, clusters = kernel.categories - kernel.matrix, posterior.draws.traces["k"].mean()
-    each, overhead = clusters * (10 + pairs / 20), 2e5
+    costs, cells = posterior.measure.costs, posterior.table.cells
+    clusters = posterior.draws.traces["k"].mean()
+    each, overhead = clusters * (8 + 2.5 * costs.density), 2e5
     if cells.upper is not cells.lower:
-        each = (clusters + 20) * (10 + kernel.columns * (5 + pairs / 30))
+        each = (clusters + 20) * costs.observed
         overhead = 6e5
     rows = rows or cells.rows
     affordable = max(work / (each * rows + overhead), _LEAST_DRAWS)
@@ -60,21 +57,13 @@ def log_likelihood(
     intervals = cells.take(latent)
     result = np.empty((len(snapshots), cells.rows))
     for values, snapshot in zip(result, snapshots, strict=True):
-        kernel = posterior.measure.kernel(snapshot.base_values)
         if len(exact):
-            labels = np.resize(
-                snapshot.labels[rows[exact]].astype(np.int32), len(tiles.values) * LANES
-            )
-            statistics = np.vstack([snapshot.statistics, np.zeros(kernel.end)])
-            scores = from_tiles(leave_one_out(kernel, statistics, labels, tiles), len(exact))
+            scores = log_left_out(posterior.measure, snapshot, tiles, snapshot.labels[rows[exact]])
             values[exact] = _weigh(posterior, snapshot, rows[exact], scores)
         if len(latent):
-            drawn = draw_mixtures(posterior, [snapshot], 0, rng)
-            drawn.weights[:] = 1.0
-            apart = Mixtures(drawn.layout, drawn.parameters, np.arange(len(drawn.weights) + 1))
-            new = _log_prior_predictive(kernel, drawn.layout, intervals)
-            scores = np.column_stack([apart.score(intervals)[0], new])
-            values[latent] = _weigh(posterior, snapshot, rows[latent], scores)
+            old = draw_mixtures(posterior, [snapshot], 0, rng).apart().score(intervals)[0]
+            new = log_prior_predictive(posterior.measure, snapshot, intervals)
+            values[latent] = _weigh(posterior, snapshot, rows[latent], np.column_stack([old, new]))
     table = posterior.table
     return result + _log_jacobian(table.encoding, table.frame, table.cells)[rows]
 
@@ -90,7 +79,7 @@ def log_predictive(mixtures: Mixtures, encoding: Encoding, data: Any) -> Floats:
 
 def _weigh(posterior: Posterior, snapshot: Snapshot, rows: Ints, scores: Floats) -> Floats:
     """Mix (row, K + 1) log densities by the prior's weights for a row that has been taken out."""
-    sizes, labels = snapshot.statistics[:, SIZE], snapshot.labels[rows]
+    sizes, labels = snapshot.sizes, snapshot.labels[rows]
     urn = posterior.prior.urn(posterior.rows, len(sizes), snapshot.prior_values)
     alone = sizes[labels] == 1
     weights = np.empty(scores.shape)
@@ -103,41 +92,6 @@ def _weigh(posterior: Posterior, snapshot: Snapshot, rows: Ints, scores: Floats)
     best = scores.max(axis=1)
     mixed = np.einsum("ij,ij->i", weights, np.exp(scores - best[:, None]))
     return np.asarray(best + np.log(mixed / weights.sum(axis=1)))
-
-
-def _log_prior_predictive(kernel: Kernel, layout: Kernel, cells: Cells) -> Floats:
-    """A Student law is a mixture of Gaussians over a gamma precision: the trapezoid rule."""
-    base, d = kernel.values, kernel.columns
-    matrix = slice(kernel.matrix, kernel.categories)
-    if kernel.structure == SHARED:
-        whitener = np.zeros((d, d))
-        whitener[matrix_entries(kernel)] = base[kernel.end :][
-            kernel.categories - kernel.matrix : -2
-        ]
-        weights, scale = (
-            np.ones(1),
-            np.linalg.inv(whitener.T @ whitener)[matrix_entries(kernel)][None],
-        )
-    else:
-        joint = 1 if kernel.structure == DIAGONAL else d
-        shape = (base[DOF] - joint + 1) / 2
-        step = min(0.6, 1.1 / math.sqrt(shape + joint / 2))
-        low = -min(6.0 + 6.0 / shape, 30 / math.sqrt(shape + joint / 2))
-        grid = np.arange(low, math.log1p((joint / 2 + 5 * math.sqrt(shape) + 5) / shape), step)
-        weights = step * np.exp(shape * (math.log(shape) + grid - np.exp(grid)) - gammaln(shape))
-        scale = base[matrix] / (2 * shape * np.exp(grid))[:, None]
-    parameters = np.tile(base[: kernel.end], (len(weights), 1))
-    parameters[:, SIZE], parameters[:, matrix] = weights, scale * (1 + 1 / base[SIZE])
-    mixture = Mixtures(layout, parameters, np.array([0, len(weights)]))
-    # The columns of a diagonal covariance each have a precision of their own.
-    groups = [[j] for j in range(d)] if kernel.structure == DIAGONAL else [list(range(d))]
-    value = -(cells.codes >= 0).astype(float) @ np.log(cells.levels.astype(float))
-    for group in groups:
-        part = Cells(
-            cells.lower[:, group], cells.upper[:, group], cells.codes[:, :0], cells.levels[:0]
-        )
-        value += mixture.marginal(group).score(part)[0][:, 0]
-    return np.asarray(value)
 
 
 def _log_jacobian(encoding: Encoding, frame: pd.DataFrame, cells: Cells) -> Floats:

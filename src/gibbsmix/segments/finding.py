@@ -12,7 +12,6 @@ from gibbsmix.core.convergence import MOST_DISAGREEMENT, group_disagreement
 from gibbsmix.core.draws import Snapshot
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.partitions import contingency
-from gibbsmix.kernels.layout import SIZE
 from gibbsmix.posterior.mixtures import Mixtures, draw_mixtures
 from gibbsmix.posterior.posterior import Posterior, spaced
 from gibbsmix.segments import trust
@@ -190,5 +189,5 @@ def _scoring_components(posterior: Posterior, pooled: _Pooled) -> Bools:
     """Those that the saved model holds: none under five rows, and fewer draws for more rows."""
     each, least = len(pooled.snapshots) // posterior.chains, 8 if posterior.chains <= 8 else 3
     kept = spaced(each, max(_SCORED_ROW_DRAWS // posterior.rows // posterior.chains, least))
-    sizes = np.concatenate([snapshot.statistics[:, SIZE] for snapshot in pooled.snapshots])
+    sizes = np.concatenate([snapshot.sizes for snapshot in pooled.snapshots])
     return np.isin(pooled.mixtures.owners % each, kept) & (sizes >= SHARED_ROWS)

@@ -1,15 +1,13 @@
 """The model that gives any row its probability of each segment. It is all that scoring needs."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gibbsmix.core.arrays import Bools, Floats
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.threads import map_blocks
-from gibbsmix.kernels.layout import SIZE, Kernel
-from gibbsmix.kernels.measure import matrix_entries
 from gibbsmix.posterior.mixtures import Mixtures
 from gibbsmix.segments.tiers import Tiers
 
@@ -41,26 +39,20 @@ class Scorer:
 
 def with_background(mixtures: Mixtures, votes: Floats) -> tuple[Mixtures, Floats]:
     """Add the background, which has no vote. With no cluster to score by, it stands in for one."""
-    background = _background(mixtures.layout)
-    parameters, starts = mixtures.parameters, mixtures.starts
+    background = _background(mixtures)
     if not len(mixtures):
-        parameters, starts = background.copy(), np.array([0, len(background)])
-        parameters[:, SIZE] /= _BACKGROUND_SHARE
-        votes = np.ones((len(background), 1))
-    starts = np.append(starts, starts[-1] + len(background))
-    silent = np.zeros((len(background), votes.shape[1]))
-    return Mixtures(mixtures.layout, np.vstack([parameters, background]), starts), np.vstack(
-        [votes, silent]
-    )
+        mixtures = replace(background, weights=background.weights / _BACKGROUND_SHARE)
+        votes = np.ones((2, 1))
+    return mixtures.join(background), np.vstack([votes, np.zeros((2, votes.shape[1]))])
 
 
-def _background(layout: Kernel) -> Floats:
+def _background(like: Mixtures) -> Mixtures:
     """Round Gaussians: one a little broader than the table, and one that reaches any outlier."""
-    j, i = matrix_entries(layout)
-    rows = np.zeros((2, layout.end))
-    rows[:, SIZE] = _BACKGROUND_SHARE * np.array([0.99, 0.01])
-    sd = np.array([1 + 4 / math.sqrt(max(layout.columns, 1)), 30.0])
-    rows[:, layout.matrix : layout.categories] = np.outer(sd**2, i == j)
-    for start, end in zip(layout.level_starts, layout.level_starts[1:], strict=False):
-        rows[:, start], rows[:, start + 1 : end] = 1.0, 1 / (end - start - 1)
-    return rows
+    sd = np.array([1 + 4 / math.sqrt(max(like.columns, 1)), 30.0])
+    return Mixtures(
+        weights=_BACKGROUND_SHARE * np.array([0.99, 0.01]),
+        means=np.zeros((2, like.columns)),
+        covariances=np.outer(sd**2, np.ones(like.columns)),
+        level_probabilities=tuple(np.full((2, count), 1 / count) for count in like.levels),
+        starts=np.array([0, 2]),
+    )

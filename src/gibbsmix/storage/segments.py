@@ -4,7 +4,6 @@ import numpy as np
 
 from gibbsmix.core.arrays import Ints
 from gibbsmix.core.files import Contents
-from gibbsmix.kernels.layout import DIAGONAL
 from gibbsmix.kernels.measure import lay_out
 from gibbsmix.posterior.mixtures import Mixtures
 from gibbsmix.segments.record import Segmentation
@@ -43,25 +42,23 @@ def unpack_segments(parts: dict[str, Contents]) -> Segmentation:
 
 def pack_scorer(scorer: Scorer) -> Contents:
     """The scorer as arrays."""
-    mixtures = scorer.mixtures
-    arrays = {"parameters": mixtures.parameters, "starts": mixtures.starts, "votes": scorer.votes}
-    covariance = "diagonal" if mixtures.layout.structure == DIAGONAL else "full"
-    return Contents({"covariance": covariance}, arrays | scorer.tiers._asdict())
+    arrays = scorer.mixtures.to_arrays() | {"votes": scorer.votes}
+    return Contents({}, arrays | scorer.tiers._asdict())
 
 
 def unpack_scorer(saved: Contents, columns: int, levels: Ints) -> Scorer:
     """The inverse of `pack_scorer`. Compiled code trusts the shapes, so they are checked."""
-    arrays, layout = saved.arrays, lay_out(saved.facts["covariance"], columns, levels)
-    starts = arrays["starts"].astype(np.int64)
-    parameters = arrays["parameters"].astype(np.float64).reshape(starts[-1], layout.end)
+    arrays = saved.arrays
+    if "parameters" in arrays:  # Format 1.
+        layout = lay_out(saved.facts["covariance"], columns, levels)
+        rows = arrays["parameters"].reshape(-1, layout.end)
+        arrays = arrays | Mixtures.from_rows(layout, rows, arrays["starts"]).to_arrays()
+    mixtures = Mixtures.from_arrays(arrays, columns, levels)
     votes, tiers = (
         arrays["votes"].astype(np.float64),
         Tiers(*(arrays[name] for name in Tiers._fields)),
     )
-    ordered = (
-        starts.ndim == 1 and len(starts) > 2 and starts[0] == 0 and (np.diff(starts) > 0).all()
-    )
-    fits = votes.ndim == 2 and len(votes) == starts[-1] and tiers.group.max() < votes.shape[1]
-    if not (ordered and fits and np.isfinite(parameters).all()):
+    fits = votes.ndim == 2 and len(votes) == len(mixtures.weights) and len(mixtures) > 1
+    if not (fits and tiers.group.max() < votes.shape[1]):
         raise ValueError("the scoring model's arrays do not fit together")
-    return Scorer(Mixtures(layout, parameters, starts), votes, tiers)
+    return Scorer(mixtures, votes, tiers)

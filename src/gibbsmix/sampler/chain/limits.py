@@ -1,7 +1,7 @@
 """How large a run may be. Past a limit comes a refusal, never a truncated posterior."""
 
 from gibbsmix.core.errors import InputError
-from gibbsmix.kernels.layout import Kernel
+from gibbsmix.kernels.measure import Measure
 from gibbsmix.sampler.chain.model import Model
 from gibbsmix.sampler.moves.clusters import SPARE_SLOTS
 
@@ -16,17 +16,17 @@ MAX_NUMBERS = 2**25
 _LEAST_KEPT_PARTITIONS = 16
 
 
-def check_cluster_size(kernel: Kernel) -> None:
+def check_cluster_size(measure: Measure) -> None:
     """Refuse a base whose clusters are too large to hold many of."""
-    if kernel.end > MAX_CLUSTER_NUMBERS:
-        levels = kernel.end - kernel.categories
+    numbers, levels = measure.cluster_numbers, measure.level_numbers
+    if numbers > MAX_CLUSTER_NUMBERS:
         cause = (
-            f"a covariance matrix of {kernel.columns:,} columns"
-            if levels < kernel.categories
+            f"a covariance matrix of {measure.columns:,} columns"
+            if 2 * levels < numbers
             else f"{levels:,} counts of levels"
         )
         raise InputError(
-            f"with {cause}, a cluster holds {kernel.end:,} numbers, and the limit is "
+            f"with {cause}, a cluster holds {numbers:,} numbers, and the limit is "
             f'{MAX_CLUSTER_NUMBERS:,}. Model fewer columns, or use Gaussian(covariance="diagonal")'
         )
 
@@ -54,7 +54,7 @@ def check_iterations(iterations: int) -> None:
 
 def most_clusters(model: Model) -> int:
     """How many clusters a chain may hold."""
-    return min(MAX_CLUSTERS, MAX_NUMBERS // model.measure.start.end)
+    return min(MAX_CLUSTERS, MAX_NUMBERS // model.measure.cluster_numbers)
 
 
 def most_slots(model: Model) -> int:

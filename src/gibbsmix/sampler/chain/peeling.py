@@ -23,15 +23,15 @@ _ROWS_PER_PARAMETER = 4  # A larger cluster would be slow to melt.
 
 def peel(model: Model, state: State) -> State:
     """Make a new cluster of the outer rows of each large one, as far as there is room."""
-    kernel, labels, sizes = model.measure.start, state.labels.copy(), np.bincount(state.labels)
-    least = max(_LEAST_HOST, _HOST_ROWS_PER_COLUMN * kernel.columns)
+    measure, labels, sizes = model.measure, state.labels.copy(), np.bincount(state.labels)
+    least = max(_LEAST_HOST, _HOST_ROWS_PER_COLUMN * measure.columns)
     room = min(model.prior.most_clusters, most_slots(model) // 2) - len(sizes)
-    hosts = np.flatnonzero(sizes >= least)[: int(max(room, 0)) if kernel.columns else 0]
+    hosts = np.flatnonzero(sizes >= least)[: int(max(room, 0)) if measure.columns else 0]
     tiles = model.tiles.values if state.latents is None else state.latents
     values = from_tiles(tiles[: len(labels) // LANES + 1], len(labels))
     for new, host in enumerate(hosts, len(sizes)):
         members = np.flatnonzero(labels == host)
-        count = min(int(_OUTER_SHARE * len(members)), _ROWS_PER_PARAMETER * kernel.end)
+        count = min(int(_OUTER_SHARE * len(members)), _ROWS_PER_PARAMETER * measure.cluster_numbers)
         labels[members[np.argsort(-_leverages(values[members]), kind="stable")[:count]]] = new
     return replace(state, labels=labels)
 

@@ -27,7 +27,7 @@ def start(model: Model, seed: int, chain: int) -> State:
     rng = np.random.Generator(np.random.PCG64(scalar_seed))
     stages = prelude(model)
     rows = stages[0].rows
-    columns = max(model.measure.start.columns, 1)
+    columns = max(model.measure.columns, 1)
     most = np.clip(_CELLS / columns, math.sqrt(rows), 4 * math.sqrt(rows))
     most = min(most, rows / 4, _MOST_CLUSTERS)
     count = min(math.ceil(most * _START_SHARES[chain % 4]), model.prior.most_clusters)

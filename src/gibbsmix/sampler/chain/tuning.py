@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from gibbsmix.core.arrays import Ints
-from gibbsmix.kernels.layout import DIAGONAL
 from gibbsmix.sampler.chain.iteration import Batch, Moves
 from gibbsmix.sampler.chain.model import Model
 from gibbsmix.sampler.chain.peeling import peel
@@ -57,7 +56,10 @@ def prelude(model: Model) -> list[Stage]:
     of one group take about as many sweeps to merge as they have rows, so they have to merge early.
     The first size is run twice, and every stage from the second of these starts with a `peel`.
     """
-    rows, least = model.rows, max(_FIRST_SUBSAMPLE, _ROWS_PER_PARAMETER * model.measure.start.end)
+    rows, least = (
+        model.rows,
+        max(_FIRST_SUBSAMPLE, _ROWS_PER_PARAMETER * model.measure.cluster_numbers),
+    )
     sizes = [rows >> 2 * step for step in range(15, 0, -1) if rows >> 2 * step >= least]
     sizes = sizes if rows >= _SUBSAMPLED_FROM else []
     first, *later = [max(_STAGE // 4, _STAGE_VISITS // size) for size in sizes] or [_STAGE]
@@ -134,12 +136,9 @@ class _Costs(NamedTuple):
 
 
 def _costs(model: Model, rows: int, clusters: float) -> _Costs:
-    kernel, latent = model.measure.start, len(model.intervals.columns)
-    d, pairs = kernel.columns, kernel.categories - kernel.matrix
-    categorical = len(kernel.level_starts) - 1
-    factor = 30 + 2 * kernel.end + (0 if kernel.structure == DIAGONAL else 0.3 * d * pairs)
-    each = 0.9 + 0.02 * pairs + categorical
-    sweep = rows * (4 + 0.1 * pairs + (clusters + 1) * each) + 8 * clusters * factor
-    rest = 300 + bool(latent) * rows * (4 + 2 * d + 3 * latent + 0.15 * pairs)
+    unit, latent = model.measure.costs, len(model.intervals.columns)
+    factor = unit.refresh
+    sweep = rows * (unit.visit + (clusters + 1) * unit.density) + 8 * clusters * factor
+    rest = 300 + bool(latent) * rows * (unit.recount + 3 * latent)
     rest += (model.measure.laws.active or bool(latent)) * (1500 + 4 * clusters * factor)
-    return _Costs(sweep, rest, factor, 8 * math.log(rows + 1) * (factor + 40), 10 + 2 * d + pairs)
+    return _Costs(sweep, rest, factor, 8 * math.log(rows + 1) * (factor + 40), unit.move)
