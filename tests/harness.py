@@ -126,7 +126,7 @@ def fit_cells(cells, prior, base, moves=None, learn=(), draws=20_000, seed=1):
     model = lay_out_model(table, prior, base, seed)
     model = replace(model, measure=with_hyperpriors(model.measure, learn))
     run = begin(model, settings, seed)
-    return gm.Fit(table, base, model, run, finish(model, run, settings, Surroundings()))
+    return gm.Fit(table, base, model, *finish(table, model, run, settings, Surroundings()))
 
 
 def assert_k_matches(k, pmf):

@@ -98,7 +98,7 @@ def rank_gap(case: Case, rng: np.random.Generator) -> dict[str, float]:
     model = simulation.model_of(case, truth.cells, start._replace(dof=4.0))
     settings = Settings(chains=2, draws=100, warmup=200 + case.rows)
     run = begin(model, settings, int(rng.integers(2**31)))
-    finish(model, run, settings, Surroundings())
+    finish(harness.table_of(truth.cells), model, run, settings, Surroundings())
     true = truth.base._asdict() | model.prior.traces(truth.prior_values)
     true |= {"k": truth.labels.max() + 1, "entropy": _entropy(truth.labels)}
     true |= {"mean": truth.base.mean[0], "scale": truth.base.scale[0, 0]}

@@ -50,7 +50,9 @@ def unequal(seed):
 def test_defaults_recover_a_mixture_as_well_as_raw(case):
     x, truth = unequal(12) if case == "unequal" else six_gaussians(1500, 4, seed=12)[:2]
     x = x - x.min(axis=0) + 0.1 if case == "positive" else x
-    assert adjusted_rand(found(x), truth) > adjusted_rand(found(x, raw=True), truth) - 0.02
+    raw = adjusted_rand(found(x, raw=True), truth)
+    assert raw > 0.8
+    assert adjusted_rand(found(x), truth) > raw - 0.02
 
 
 def test_a_fifth_of_cells_missing_costs_little_more_than_it_costs_the_true_model():
@@ -91,11 +93,20 @@ def test_a_default_run_stops_when_it_has_converged_and_keeps_few_draws():
     fit = gm.fit("data/faithful.csv", seed=1, progress=False)
     table = fit.diagnostics()
     assert table["r_hat"].max() <= 1.01
-    assert table["ess"].min() >= 400
+    assert table[["ess", "ess_tail"]].min(axis=None) >= 400
     assert fit.k.size < 40_000
 
 
-def test_a_large_table_stops_on_its_groups_and_says_how_well_k_is_known():
-    fit = gm.fit(six_gaussians(300_000, 3, seed=14, error=0.01).x, seed=1, progress=False)
-    assert fit.converged
-    assert "K is known to" in " ".join(fit.summary().split())
+def test_a_large_table_stops_on_its_density_and_does_not_claim_to_know_k():
+    with pytest.warns(gm.ConvergenceWarning, match="density.* has settled.* fit.extend"):
+        fit = gm.fit(six_gaussians(100_000, 3, seed=14, error=0.01).x, seed=1, progress=False)
+    assert not fit.converged
+    assert fit.k_estimate.mcse is fit.k_estimate.interval is None
+    assert fit.k_posterior()["mcse"].isna().all()
+    assert fit.diagnostics()["mcse"].isna().all()
+    assert "not determined" in fit.summary()
+    assert "±" not in fit.summary()
+
+
+def test_a_prior_may_be_given_in_its_notation():
+    assert short_fit("data/toy.csv", "py(0.25,1)").prior == gm.PitmanYor(0.25, 1)

@@ -153,5 +153,8 @@ def test_an_unusable_file_is_refused_by_name(tmp_path, content, cause):
     ],
 )
 def test_a_setting_out_of_range_is_refused_with_its_value(name, value):
-    with pytest.raises(gm.InputError, match=str(value)):
+    with pytest.raises(gm.InputError) as refusal:
         gm.fit(X, **{name: value})
+    subject = {"expected_clusters": "mean of K", "checkpoint": "path"}.get(name, name)
+    assert subject in refusal.value.cause
+    assert re.search(f"(got|prior) {re.escape(repr(value))}", refusal.value.cause)

@@ -56,7 +56,7 @@ def test_six_groups_are_found_from_one_cluster_and_from_fifty(clusters):
     labels = rng.integers(clusters, size=len(x), dtype=np.int32)
     run.chains[0].state = replace(run.chains[0].state, iteration=0, labels=labels)
     found = gm.Fit(
-        table, base, model, run, finish(model, run, settings, Surroundings())
+        table, base, model, *finish(table, model, run, settings, Surroundings())
     ).partition()
     assert (np.bincount(found) > 100).sum() == 6
     assert adjusted_rand(found, truth) > adjusted_rand(bayes, truth) - 0.03

@@ -89,7 +89,7 @@ def stuck(centres, each):
     x, truth = blobs(centres, each)
     base = gm.Gaussian([10, 5], 0.001, 1e6, 1e6, "shared")
     fit = short_fit(x, gm.FiniteMixture(2), base, raw=True, chains=24, draws=20, warmup=0)
-    assert not fit.verdict.groups_settled
+    assert not fit.converged
     return fit.segments(), truth
 
 

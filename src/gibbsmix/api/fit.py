@@ -13,6 +13,7 @@ from gibbsmix.core.hyperpriors import Gamma
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.kernels.measure import Measure, build_measure
 from gibbsmix.priors.dirichlet import DirichletProcess
+from gibbsmix.priors.notation import parse_prior
 from gibbsmix.priors.prior import Prior
 from gibbsmix.sampler.chain.limits import check_chains, check_cluster_size
 from gibbsmix.sampler.chain.model import Model, build_model, shuffle
@@ -25,7 +26,7 @@ DEFAULT_PRIOR = DirichletProcess(Gamma(2, 4))
 
 def fit(
     data: Any,
-    prior: Prior | None = None,
+    prior: Prior | str | None = None,
     base: Gaussian | None = None,
     *,
     columns: Columns = None,
@@ -45,14 +46,16 @@ def fit(
 
     Args:
         data: A path, a DataFrame or an array.
-        prior: The prior on partitions. The default is `DirichletProcess(Gamma(2, 4))`.
+        prior: The prior on partitions, or its notation, such as `"py(0.25,1)"`. The default is
+            `DirichletProcess(Gamma(2, 4))`.
         base: The law of a cluster. The default learns it from the data.
         columns: The names to model, or a mapping from name to kind. By default the data decides.
         id: The column that identifies rows. By default found from the data.
         raw: Model the numbers as given: nothing is transformed or treated as rounded.
         expected_clusters: In place of `prior`, the Dirichlet process with this mean of K.
-        chains: Four by default, and up to 32 where chains keep finding different groups.
-        draws: Kept draws per chain. By default, until the diagnostics pass or a budget is spent.
+        chains: Four by default.
+        draws: Kept draws per chain. By default, until the run has converged, or can see that it
+            will not and the density has settled.
         warmup: Iterations before the first draw.
         thin: Iterations per kept draw. A run with no `draws` thins further as it grows long.
         seed: One seed gives one result on one platform, whatever the threads or the executor.
@@ -118,8 +121,7 @@ def fit_table(
     if around.checkpoint and run:
         around.checkpoint.check(model, run)
     run = run or begin(model, settings, seed)
-    complete = finish(model, run, settings, around)
-    return Fit(table, base, model, run, complete)
+    return Fit(table, base, model, *finish(table, model, run, settings, around))
 
 
 def lay_out_model(table: Table, prior: Prior, base: Gaussian, seed: int) -> Model:
@@ -143,7 +145,7 @@ def lay_out_base(table: Table, base: Gaussian) -> Measure:
     return measure
 
 
-def choose_prior(prior: Prior | None, expected_clusters: float | None, table: Table) -> Prior:
+def choose_prior(prior: Prior | str | None, expected_clusters: float | None, table: Table) -> Prior:
     """The prior that these two arguments ask for."""
     if expected_clusters is not None:
         if prior is not None:
@@ -151,6 +153,8 @@ def choose_prior(prior: Prior | None, expected_clusters: float | None, table: Ta
                 "give prior or expected_clusters, not both. See calibrate for a family"
             )
         return DirichletProcess.calibrate(table.cells.rows, mean=expected_clusters)
+    if isinstance(prior, str):
+        return parse_prior(prior)
     if prior is not None and not isinstance(prior, Prior):
         raise InputError(f"prior must be a prior such as gm.PitmanYor(0.25, 1), got {prior!r}")
     return prior or DEFAULT_PRIOR

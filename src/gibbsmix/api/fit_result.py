@@ -23,11 +23,13 @@ from gibbsmix.posterior.clusters import describe_clusters
 from gibbsmix.posterior.mixtures import Mixtures
 from gibbsmix.posterior.point import point_partition
 from gibbsmix.posterior.posterior import CREDIBLE, Posterior
+from gibbsmix.posterior.settling import density_error
 from gibbsmix.posterior.similarity import similarity
 from gibbsmix.priors.finite import FiniteMixture
 from gibbsmix.priors.notation import parse_prior
 from gibbsmix.priors.prior import Prior
 from gibbsmix.report import text
+from gibbsmix.report.convergence import about_run
 from gibbsmix.sampler.chain.model import Model, build_model
 from gibbsmix.sampler.runs.run import Run
 from gibbsmix.sampler.runs.stopping import Settings, check_room
@@ -100,35 +102,49 @@ class Fit:
 
     @cached_property
     def verdict(self) -> Verdict:
-        """What misses the limits on R-hat or ESS, and whether the groups have settled."""
-        return judge(self.posterior.draws.traces, self._run.partitions())
+        """What misses the limits on R-hat or ESS, and whether the density has settled."""
+        verdict = judge(self.posterior.draws.traces, self._run.partitions())
+        if verdict.converged:
+            return verdict
+        return verdict._replace(density_error=density_error(self.posterior))
 
     @property
     def converged(self) -> bool:
-        """Whether every R-hat is at most 1.01 and every ESS at least 400.
-
-        From 2,000 rows it is enough that the chains agree on the groups. `summary` then says how
-        well K is known.
-        """
+        """Whether every trace has R-hat at most 1.01, and bulk and tail ESS at least 400."""
         return self.complete and self.verdict.converged
+
+    @cached_property
+    def k_estimate(self) -> traces.KEstimate:
+        """K's `mean` and `chain_means`, and once converged its `mcse` and 95% `interval`."""
+        return traces.estimate_k(self.posterior.draws.traces["k"], self.converged)
 
     def warn(self) -> None:
         """Raise a `ConvergenceWarning` unless the fit has converged."""
         if not self.converged:
-            message = text.convergence(self.posterior, self.verdict, self.complete)
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            message = about_run(self.verdict, self.complete)
+            warnings.warn(ConvergenceWarning(message.cause, *message.remedy), stacklevel=3)
 
     def diagnostics(self) -> pd.DataFrame:
-        """`mean`, `sd`, `mcse`, `ess` and `r_hat` of each traced quantity."""
-        return traces.diagnostics(self.posterior)
+        """How well each traced quantity has mixed.
+
+        Returns:
+            A row for each: its `mean`, `sd`, `mcse`, bulk `ess`, `ess_tail` and `r_hat`. `mcse` is
+            one Monte Carlo standard error of the mean, and is NaN unless the fit has converged.
+        """
+        return traces.diagnostics(self.posterior, self.converged)
 
     def summary(self) -> str:
         """A page of text: the model, the columns, K, the point partition and convergence."""
         return text.summary(self.posterior, self.partition(), self.verdict, self.complete)
 
     def k_posterior(self) -> pd.DataFrame:
-        """The `prior` and `posterior` probability of each K, and the latter's `mcse`."""
-        return traces.k_posterior(self.posterior)
+        """The law of K before and after the data.
+
+        Returns:
+            For each K, its `prior` and `posterior` probability and the latter's `mcse`. Unless the
+            fit has converged, `posterior` is only a share of the draws, and `mcse` is NaN.
+        """
+        return traces.k_posterior(self.posterior, self.converged)
 
     def components_posterior(self) -> "pd.Series[float]":
         """Under a `FiniteMixture`, the posterior of the number of components, occupied or not."""
@@ -210,7 +226,8 @@ class Fit:
         total = run.draws + check_count("draws", draws)
         check_room(model, len(run.chains), total)
         run.aim(model, total, len(run.chains))
-        complete = finish(model, run, Settings(draws=total), Surroundings(progress, executor))
+        around = Surroundings(progress, executor)
+        run, complete = finish(posterior.table, model, run, Settings(draws=total), around)
         self.__dict__ = Fit(posterior.table, self.base, model, run, complete).__dict__
         self.warn()
         return self

@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
 
+from gibbsmix.posterior.posterior import Posterior
+from gibbsmix.posterior.settling import density_error
 from gibbsmix.sampler.chain.limits import check_iterations
 from gibbsmix.sampler.chain.model import Model
 from gibbsmix.sampler.runs.executors import reach_goal, workers
 from gibbsmix.sampler.runs.run import Run
 from gibbsmix.sampler.runs.stopping import Settings, go_on
 from gibbsmix.storage.runs import Checkpoint
+from gibbsmix.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,16 @@ class Surroundings:
     """Told (done, total) in place of the bar. It may interrupt a run that is in another thread."""
 
 
-def finish(model: Model, run: Run, settings: Settings, around: Surroundings) -> bool:
-    """Run until the settings are met. Return False if interrupted with draws to keep."""
+def finish(
+    table: Table, model: Model, run: Run, settings: Settings, around: Surroundings
+) -> tuple[Run, bool]:
+    """Run until the settings are met. Return the run, and False if it was interrupted."""
     check_iterations(run.goal.iterations)
+
+    def error(run: Run) -> float:
+        draws = run.collect(model)
+        return density_error(Posterior(table, model.prior, model.measure, draws, run.seed))
+
     with progress_bar(around.progress, "Sampling") as show, workers(around.executor) as executor:
 
         def watch(run: Run) -> None:
@@ -38,24 +48,18 @@ def finish(model: Model, run: Run, settings: Settings, around: Surroundings) -> 
 
         try:
             reach_goal(model, run, executor, watch)
-            while _next_goal(model, run, settings):
+            # The next goal is set on a copy, so that an interrupt never leaves a run between two.
+            while settings.draws is None and go_on(model, further := run.copy(), settings, error):
+                run = further
                 reach_goal(model, run, executor, watch)
         except KeyboardInterrupt:
             if not any(chain.draws for chain in run.chains):
                 raise
-            return False
+            return run, False
         finally:
             if around.checkpoint:
                 around.checkpoint.write(run)
-    return True
-
-
-def _next_goal(model: Model, run: Run, settings: Settings) -> bool:
-    """`go_on` as one step, so that an interrupt never leaves a run between two goals."""
-    further = run.copy()
-    going = go_on(model, further, settings)
-    vars(run).update(vars(further))
-    return going
+    return run, True
 
 
 @contextlib.contextmanager

@@ -1,6 +1,6 @@
-"""Whether chains agree: rank-normalised R-hat and ESS (Vehtari et al. 2021), and their groups.
+"""Whether chains agree: rank-normalised R-hat, bulk ESS and tail ESS (Vehtari et al. 2021).
 
-ArviZ computes the same R-hat and ESS, but takes seconds to import and gives a stuck chain full ESS.
+ArviZ gives the same figures, but takes seconds to import.
 """
 
 import math
@@ -15,61 +15,119 @@ from gibbsmix.core.partitions import adjusted_rand
 
 MOST_RHAT = 1.01
 LEAST_ESS = 400
+MOST_DENSITY_ERROR = 0.05
+"""In the log density at a typical row. Below it, the density has settled."""
 MOST_DISAGREEMENT = 0.02
-LARGE_TABLE = 2000
-"""From this many rows, a run whose groups have settled has converged even if K has not."""
+"""In adjusted Rand index. See `group_disagreement`."""
 
-_LEAST_DRAWS = 100
-_MOST_DRAWS = 10_000  # Longer chains are thinned for the verdict, which can only lower their ESS.
+_TAILS = (0.05, 0.95)
 _COMPARED_ROWS = 4000
+# Ranking a million draws takes as long as making them. A thinning to this many stands in for a
+# trace only if it passes by this wide a margin.
+_THINNED_DRAWS, _CLEAR_RHAT = 10_000, 1.002
+_LEAST_ESS_ESTIMATE = 4.0  # Four stuck chains get this, however far they are from mixing.
+_LEAST_MORE_DRAWS = 500  # Fewer could not bring the ESS to its limit.
+
+
+class Mixing(NamedTuple):
+    """How well the chains of one traced number have mixed."""
+
+    r_hat: float
+    """The larger of the bulk and the folded split R-hat."""
+    ess: float
+    """The bulk effective sample size."""
+    ess_tail: float
+
+    @property
+    def least_ess(self) -> float:
+        """The smaller of the two."""
+        return min(self.ess, self.ess_tail)
+
+    @property
+    def passes(self) -> bool:
+        """Whether it meets every limit."""
+        return self.r_hat <= MOST_RHAT and self.least_ess >= LEAST_ESS
+
+    @property
+    def shortfall(self) -> float:
+        """How many times as long a run would meet the limits, if it went on mixing at this rate.
+
+        ESS grows with the length, and 1 − 1 / R-hat² falls with it.
+        """
+        apart = (1 - self.r_hat**-2) / (1 - MOST_RHAT**-2)
+        return max(LEAST_ESS / max(self.least_ess, _LEAST_ESS_ESTIMATE), apart)
 
 
 class Verdict(NamedTuple):
     """What the diagnostics say of a run."""
 
-    failures: dict[str, tuple[float, float]]
-    """The worst R-hat and ESS of each quantity that misses a limit."""
-    disagreement: float
-    """See `group_disagreement`."""
-    groups_settled: bool
-    converged: bool
+    chains: int
+    draws: int
+    """In each chain."""
+    failures: dict[str, Mixing]
+    """The worst figures of each quantity that misses a limit."""
+    density_error: float = math.nan
+    """The Monte Carlo error of the log density at a typical row. Not measured after convergence."""
+
+    @property
+    def converged(self) -> bool:
+        """Whether every traced quantity meets the limits."""
+        return not self.failures
+
+    @property
+    def density_settled(self) -> bool:
+        """Whether the chains agree on the density, as they may without agreeing on K."""
+        return self.converged or self.density_error <= MOST_DENSITY_ERROR
+
+    @property
+    def shortfall(self) -> float:
+        """How many times as many draws would converge. A run that is far from it needs more."""
+        return max((mixing.shortfall for mixing in self.failures.values()), default=1.0)
+
+    @property
+    def more_draws(self) -> int:
+        """A round number of further draws that makes up the shortfall, and at least doubles."""
+        more = max(self.draws * max(self.shortfall - 1, 1), _LEAST_MORE_DRAWS)
+        unit = int(10 ** math.floor(math.log10(more)))
+        return math.ceil(more / unit) * unit
 
 
 def judge(traces: dict[str, Floats], partitions: Ints) -> Verdict:
     """Apply the limits to traces (chain, draw, ...) and partitions (chain, draw, row)."""
-    failures = {}
-    draws = traces["k"].shape[1]
-    for name, trace in traces.items():
-        thinned = trace[:, :: math.ceil(draws / _MOST_DRAWS)]
-        columns = np.moveaxis(thinned.reshape(*thinned.shape[:2], -1), 2, 0)
-        measured = np.array([rhat_and_ess(column) for column in columns])
-        rhat, ess = measured[:, 0].max(), measured[:, 1].min()
-        if rhat > MOST_RHAT or ess < LEAST_ESS:
-            failures[name] = float(rhat), float(ess)
-    disagreement, noise = group_disagreement(partitions)
-    # Partitions that mirror each other have the same traces, so only the rows tell them apart.
-    if not failures and disagreement > MOST_DISAGREEMENT + 2 * noise:
-        failures["partition"] = math.inf, float(len(partitions))
-    stuck = any(rhat == math.inf for rhat, _ in failures.values())
-    # The error of what is pooled from the chains falls with the root of their number.
-    limit = MOST_DISAGREEMENT * math.sqrt(min(max(len(partitions), 4), 24) / 4)
-    agreed = disagreement <= limit and draws >= _LEAST_DRAWS and not stuck
-    settled = not failures or agreed
-    converged = not failures or (settled and partitions.shape[2] >= LARGE_TABLE)
-    return Verdict(failures, disagreement, settled, converged)
+    worst = {name: worst_mixing(trace) for name, trace in traces.items()}
+    failures = {name: each for name, each in worst.items() if not each.passes}
+    chains, draws = traces["k"].shape
+    if not failures:
+        # Partitions that mirror each other have the same traces, so only the rows tell them apart.
+        disagreement, noise = group_disagreement(partitions)
+        if disagreement > MOST_DISAGREEMENT + 2 * noise:
+            failures["partition"] = Mixing(math.inf, chains, chains)
+    return Verdict(chains, draws, failures)
 
 
-def rhat_and_ess(trace: Floats) -> tuple[float, float]:
-    """The larger of the bulk and the folded split R-hat, and the bulk ESS, of (chain, draw).
+def worst_mixing(trace: Floats) -> Mixing:
+    """The worst figures among the numbers in a trace of (chain, draw, ...)."""
+    step, figures = math.ceil(trace.shape[1] / _THINNED_DRAWS), []
+    for column in np.moveaxis(trace.reshape(*trace.shape[:2], -1), 2, 0):
+        quick = mixing(column[:, ::step])
+        clear = step == 1 or (quick.r_hat <= _CLEAR_RHAT and quick.passes)
+        figures.append(quick if clear else mixing(column))
+    r_hat, ess, ess_tail = zip(*figures, strict=True)
+    return Mixing(max(r_hat), min(ess), min(ess_tail))
+
+
+def mixing(trace: Floats) -> Mixing:
+    """The figures of (chain, draw).
 
     Chains that all hold one value agree. Chains stuck at different values have infinite R-hat.
     """
     if trace.shape[1] < 4:
-        return math.inf, 0.0
-    halves = _split(_without_rounding_noise(trace))
+        return Mixing(math.inf, 0.0, 0.0)
+    halves = _split(trace)
     scores = _normal_scores(halves)
     folded = _normal_scores(np.abs(halves - np.median(halves)))
-    return max(_rhat(scores), _rhat(folded)), _ess(scores)
+    tail = min(_ess(1.0 * (halves <= end)) for end in np.quantile(trace, _TAILS))
+    return Mixing(max(_rhat(scores), _rhat(folded)), _ess(scores), tail)
 
 
 def mcse(trace: Floats) -> float:
@@ -99,11 +157,6 @@ def group_disagreement(partitions: Ints) -> tuple[float, float]:
         elif b - a < 2 * len(picks):
             between.append(adjusted_rand(flat[a], flat[b]))
     return max(float(np.mean(within) - np.mean(between)), 0.0), float(np.std(within))
-
-
-def _without_rounding_noise(trace: Floats) -> Floats:
-    """One partition gives sums that differ in their last bits, which ranks would magnify."""
-    return trace if np.ptp(trace) > 1e-10 * np.abs(trace).max() else np.zeros(trace.shape)
 
 
 def _split(trace: Floats) -> Floats:

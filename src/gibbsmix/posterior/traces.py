@@ -1,22 +1,58 @@
 """Summaries of the traces: the posterior of K, and the diagnostics."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
 from gibbsmix.core.arrays import Floats
-from gibbsmix.core.convergence import mcse, rhat_and_ess
-from gibbsmix.posterior.posterior import Posterior
+from gibbsmix.core.convergence import mcse, mixing
+from gibbsmix.posterior.posterior import CREDIBLE, Posterior
 
 _NEGLIGIBLE = 1e-9
 
 
-def k_posterior(posterior: Posterior) -> pd.DataFrame:
-    """From one to the largest K that was drawn or that the prior makes at all likely."""
+class KEstimate(NamedTuple):
+    """What a run can say of K. Where it has not converged, that is only how its chains differ."""
+
+    mean: float
+    """Over all draws. It estimates the posterior mean only if K is determined."""
+    mcse: float | None
+    """One Monte Carlo standard error of the mean."""
+    interval: tuple[int, int] | None
+    """The central 95% of the posterior."""
+    chain_means: list[float]
+
+    @property
+    def determined(self) -> bool:
+        """Whether there is an error and an interval."""
+        return self.interval is not None
+
+
+def estimate_k(k: Floats, converged: bool) -> KEstimate:
+    """From the trace (chain, draw).
+
+    The whole run has to have converged: K can sit quietly in a mode that the other traces betray.
+    """
+    estimate = KEstimate(float(k.mean()), None, None, k.mean(axis=1).tolist())
+    if not converged:
+        return estimate
+    low, high = np.quantile(k, [(1 - CREDIBLE) / 2, (1 + CREDIBLE) / 2], method="inverted_cdf")
+    return estimate._replace(mcse=mcse(k), interval=(int(low), int(high)))
+
+
+def k_posterior(posterior: Posterior, converged: bool) -> pd.DataFrame:
+    """From one to the largest K that was drawn or that the prior makes at all likely.
+
+    The errors of a run that has not converged are not known, and are NaN.
+    """
     k = posterior.draws.traces["k"]
     prior = posterior.prior.k_pmf(posterior.rows).to_numpy()
     most = max(int(k.max()), int((np.cumsum(prior[::-1]) > _NEGLIGIBLE).sum()))
     shares = np.bincount(k.astype(int).ravel(), minlength=most + 1)[1:] / k.size
-    errors = [mcse(k == i + 1) if share else 0.0 for i, share in enumerate(shares)]
+    errors = np.full(most, 0.0 if converged else np.nan)
+    for i in np.flatnonzero(shares * converged):
+        errors[i] = mcse(k == i + 1)
     columns = {"prior": prior[:most], "posterior": shares, "mcse": errors}
     return pd.DataFrame(columns, index=pd.RangeIndex(1, most + 1, name="k"))
 
@@ -31,8 +67,8 @@ def traces_in_units(posterior: Posterior) -> dict[str, Floats]:
     return traces
 
 
-def diagnostics(posterior: Posterior) -> pd.DataFrame:
-    """A row for each traced number."""
+def diagnostics(posterior: Posterior, converged: bool) -> pd.DataFrame:
+    """A row for each traced number. `mcse` is NaN unless the run has converged."""
     rows = {}
     for name, trace in traces_in_units(posterior).items():
         parts = {name: trace}
@@ -41,13 +77,8 @@ def diagnostics(posterior: Posterior) -> pd.DataFrame:
             parts = {f"{name}[{column}]": trace[..., j] for j, column in enumerate(names)}
         for label, part in parts.items():
             unit = np.abs(part).max() or 1.0  # A scale near 1e300 has no square.
-            rhat, ess = rhat_and_ess(part)
-            rows[label] = (
-                part.mean(),
-                unit * (part / unit).std(),
-                unit * mcse(part / unit),
-                ess,
-                rhat,
-            )
-    columns = ["mean", "sd", "mcse", "ess", "r_hat"]
+            error, figures = unit * mcse(part / unit) if converged else np.nan, mixing(part)
+            moments = part.mean(), unit * (part / unit).std(), error
+            rows[label] = *moments, figures.ess, figures.ess_tail, figures.r_hat
+    columns = ["mean", "sd", "mcse", "ess", "ess_tail", "r_hat"]
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns)

@@ -88,9 +88,6 @@ def _convergence(fit: "Fit") -> Check:
         return Check(question, "Interrupted", "The run was stopped before its end.", "caution")
     if not fit.converged:
         return Check(question, "No", "Its chains still differ, or are too short.", "caution")
-    if fit.verdict.failures:
-        detail = "The count of small clusters is known less well."
-        return Check(question, "On the groups", detail, "good")
     return Check(question, "Yes", f"The diagnostics pass, on {counted(chains, 'chain')}.", "good")
 
 

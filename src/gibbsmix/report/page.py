@@ -14,9 +14,10 @@ from gibbsmix.core.errors import InputError
 from gibbsmix.core.files import PathLike, check_writable, replacing
 from gibbsmix.core.words import counted
 from gibbsmix.posterior.posterior import interval
-from gibbsmix.report import assessment, charts, palette, text
+from gibbsmix.report import assessment, charts, palette
 from gibbsmix.report.advice import for_command_line
 from gibbsmix.report.comparison_text import FIGURES, figures, rounded
+from gibbsmix.report.convergence import about_run
 from gibbsmix.report.customer_map import ASPECT, customer_map
 from gibbsmix.report.segments_text import figure
 from gibbsmix.tables.limits import SHARED_ROWS
@@ -68,7 +69,7 @@ class Report:
             "k_bars": charts.k_bars(fit.k_posterior()),
             "k_ends": interval(fit.k.ravel().astype(np.float64)).round().astype(int),
             "k_traces": charts.k_traces(fit.k),
-            "convergence": text.convergence(posterior, fit.verdict, fit.complete),
+            "convergence": f"{about_run(fit.verdict, fit.complete)}.",
         }
         if comparison is not None:
             contents["k_spans"] = charts.spans(comparison.table[["k_mean", "k_lower", "k_upper"]])

@@ -17,6 +17,10 @@ _SNAPSHOT_NUMBERS = 2**21
 _MOST_SNAPSHOTS = 4096
 _LEAST_PER_CHAIN = 16
 
+# One partition gives sums that differ in their last bits with the order of their terms, and R-hat
+# ranks the draws, which magnifies that. So they are rounded to this much per row.
+_GRID = 2.0**-35
+
 
 @dataclass
 class Chain:
@@ -116,8 +120,8 @@ class Run:
         at = PRIOR_VALUES + len(self.chains[0].state.prior_values)
         traces = {
             "k": table[..., K],
-            "entropy": table[..., ENTROPY],
-            "log_posterior": table[..., LOG_POSTERIOR],
+            "entropy": _rounded(table[..., ENTROPY], _GRID),
+            "log_posterior": _rounded(table[..., LOG_POSTERIOR], _GRID * model.rows),
             **model.prior.traces(table[..., PRIOR_VALUES:at]),
         }
         for name, places in model.measure.sampled.items():
@@ -143,6 +147,10 @@ class Run:
                     Snapshot(number, draw, labels, statistics[i], trace[draw, prior], bases[i])
                 )
         return Draws(self.traces(model), partitions, stride, snapshots)
+
+
+def _rounded(trace: Floats, step: float) -> Floats:
+    return np.asarray(np.round(trace / step) * step)
 
 
 def _stride(draws: int, most: int, stride: int) -> int:

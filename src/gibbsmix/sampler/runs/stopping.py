@@ -1,10 +1,11 @@
-"""How long a run goes on, and with how many chains."""
+"""How long a run goes on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from gibbsmix.core.convergence import Verdict, judge
+from gibbsmix.core.convergence import MOST_DENSITY_ERROR, judge, worst_mixing
 from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.sampler.chain.iteration import Moves
 from gibbsmix.sampler.chain.model import Model
@@ -13,21 +14,21 @@ from gibbsmix.sampler.chain.state import tracked
 from gibbsmix.sampler.chain.tuning import Goal, iteration_work
 from gibbsmix.sampler.runs.run import Chain, Run
 
-CHAINS, MORE_CHAINS, MOST_CHAINS = 4, 16, 32
-_FAR_APART = 0.07
+CHAINS = 4
 
-# Budgets of work over all chains, in the rough nanoseconds of `iteration_work`.
-_FIRST_LOOK = 1e9
-_BEFORE_MORE_CHAINS = 1.5e9
-_ENOUGH_FOR_GROUPS = 4e9
-_LEAST_BUDGET, _MOST_BUDGET = 30e9, 75e9
+# Work over all chains, in the rough nanoseconds of `iteration_work`.
+_FIRST_LOOK = 0.6e9
+_BUDGET = 40e9
+_DENSITY_BUDGET = 6e9
+_HOPE = 2.0
+_LARGE_TABLE = 20_000
 
 _GROWTH = 1.5
-_BUDGET_ITERATIONS, _LEAST_ITERATIONS = 60_000, 2400
 _MOST_ITERATIONS = 200_000
 _MOST_DRAWS = 16_000
 _MOST_TRACE_BYTES = 4e9
 _GUESSED_CLUSTERS = 10
+_SLOWEST = ("k", "entropy", "log_posterior")
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def begin(model: Model, settings: Settings, seed: int) -> Run:
     warmup = warmup if settings.warmup is None else settings.warmup
     run = Run(seed, Goal(warmup, draws, settings.thin, 1, 1, settings.moves), [])
     run.aim(model, draws, chains)
-    _add_chains(model, run, chains)
+    run.chains = [Chain(start(model, seed, i)) for i in range(chains)]
     return run
 
 
@@ -73,27 +74,20 @@ def check_room(model: Model, chains: int, draws: int) -> None:
         )
 
 
-def go_on(model: Model, run: Run, settings: Settings) -> bool:
-    """Give a run that has met its goal a further one, if it needs it and the budget allows."""
-    if settings.draws is not None:
-        return False
+def go_on(
+    model: Model, run: Run, settings: Settings, density_error: Callable[[Run], float]
+) -> bool:
+    """Give a run that has met its goal a further one, if that could change the answer."""
     goal, chains, traces = run.goal, len(run.chains), run.traces(model)
-    verdict = judge(traces, run.partitions())
-    each = iteration_work(model, model.rows, float(traces["k"].mean()))
-    spent = each * goal.iterations * chains
-    budget = np.clip(_BUDGET_ITERATIONS * each, _LEAST_BUDGET, _MOST_BUDGET)
-    budget = max(budget, _LEAST_ITERATIONS * each)
-
-    # Chains that sit in different modes will not meet soon. More of them average that out.
-    wanted = MOST_CHAINS if verdict.disagreement > _FAR_APART else MORE_CHAINS
-    more = min(wanted, int(chains * budget / spent))
-    can_add = settings.chains is None and chains == CHAINS and more >= 2 * CHAINS
-    if can_add and spent > _BEFORE_MORE_CHAINS and _in_different_modes(verdict, goal):
-        run.aim(model, goal.draws, more)
-        _add_chains(model, run, more)
-        return True
-    if not verdict.failures or (verdict.converged and spent * _GROWTH > _ENOUGH_FOR_GROUPS):
+    shortfall = max(worst_mixing(traces[name]).shortfall for name in _SLOWEST)
+    if shortfall <= 1 and judge(traces, run.partitions()).converged:
         return False
+    spent = iteration_work(model, model.rows, float(traces["k"].mean())) * goal.iterations * chains
+    budget = _BUDGET
+    if model.rows >= _LARGE_TABLE or spent * shortfall > _HOPE * _BUDGET:
+        if density_error(run) <= MOST_DENSITY_ERROR:
+            return False
+        budget = _DENSITY_BUDGET
 
     iterations = int(goal.iterations * min(_GROWTH, budget / spent))
     if iterations < 1.1 * goal.iterations or goal.iterations >= _MOST_ITERATIONS * settings.thin:
@@ -106,17 +100,6 @@ def go_on(model: Model, run: Run, settings: Settings) -> bool:
     draws = max((iterations - goal.warmup) // goal.thin, goal.draws + 1)
     run.aim(model, draws, chains, min(discard, goal.draws - 1))
     return True
-
-
-def _in_different_modes(verdict: Verdict, goal: Goal) -> bool:
-    """Whether the chains disagree in a way that a short run does not explain."""
-    rhat, _ = verdict.failures.get("log_posterior", (1.0, 0.0))
-    groups_differ = not verdict.groups_settled and goal.iterations >= 300
-    return groups_differ or (rhat > 1.15 and goal.iterations >= 1500)
-
-
-def _add_chains(model: Model, run: Run, chains: int) -> None:
-    run.chains += [Chain(start(model, run.seed, i)) for i in range(len(run.chains), chains)]
 
 
 def _bytes_per_draw(model: Model) -> int:

@@ -1,0 +1,67 @@
+"""How far a run can be trusted, in words."""
+
+import math
+
+from gibbsmix.core.convergence import LEAST_ESS, MOST_DENSITY_ERROR, MOST_RHAT, Verdict
+from gibbsmix.core.messages import Call, Message
+from gibbsmix.core.words import counted
+from gibbsmix.posterior.posterior import CREDIBLE
+from gibbsmix.posterior.traces import KEstimate
+
+_MOST_MISSES = 3
+
+
+def about_k(k: KEstimate) -> str:
+    """K with its interval and error, or that it is not determined and how the chains differ."""
+    if k.interval is not None:
+        low, high = k.interval
+        return (
+            f"mean {k.mean:.2f} ± {k.mcse:.2f} (one Monte Carlo standard error), "
+            f"{CREDIBLE:.0%} interval {low} to {high}"
+        )
+    if len(k.chain_means) == 1:
+        return f"not determined. The mean in the one chain is {k.mean:.1f}"
+    means = ", ".join(f"{mean:.1f}" for mean in sorted(k.chain_means))
+    return f"not determined. The means in the {len(k.chain_means)} chains are {means}"
+
+
+def about_run(verdict: Verdict, complete: bool) -> Message:
+    """Whether the run has converged, and if not, what holds already and what more would take."""
+    more = Call("fit.extend", verdict.more_draws)
+    if not complete:
+        length = f"{counted(verdict.draws, 'draw')} in {counted(verdict.chains, 'chain')}"
+        return Message(f"Incomplete: the run was interrupted after {length}", "Go on with ", more)
+    if verdict.converged:
+        limits = f"R-hat is at most {MOST_RHAT}, and bulk and tail ESS at least {LEAST_ESS}"
+        return Message(f"Converged: {limits}, for every traced quantity")
+    return Message(
+        f"Not converged, so K is not determined: {_misses(verdict)}{_density(verdict)}",
+        f"To converge would take about {verdict.shortfall:.2g} times as many draws, and perhaps "
+        "far more. Go on with ",
+        more,
+    )
+
+
+def _misses(verdict: Verdict) -> str:
+    if "partition" in verdict.failures:
+        return "the chains hold different clusters"
+    misses = "; ".join(
+        f"{name} has R-hat {mixing.r_hat:.3f} and ESS {math.floor(mixing.least_ess)}"
+        for name, mixing in list(verdict.failures.items())[:_MOST_MISSES]
+    )
+    return f"{misses} (the limits are {MOST_RHAT} and {LEAST_ESS})"
+
+
+def _density(verdict: Verdict) -> str:
+    if not math.isfinite(verdict.density_error):
+        return ""
+    if verdict.density_settled:
+        return (
+            ". The density, from which segments are made, has settled: at a typical row its Monte "
+            f"Carlo error is under {MOST_DENSITY_ERROR:.0%}"
+        )
+    return (
+        ". The chains hold different clusters, and differ on the density too: at a typical row its "
+        f"log has a Monte Carlo error of {verdict.density_error:.2f}. Segments pool the chains, "
+        "and state how well they repeat"
+    )
