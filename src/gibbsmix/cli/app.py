@@ -69,11 +69,11 @@ def fit(
 
     FILE may also be an earlier fit.nc, to count or name its segments anew without sampling.
     """
-    from gibbsmix.cli import fitting
+    from gibbsmix.cli import fit_command
     from gibbsmix.cli.job import Job
 
     job = Job(file, out, reading, modelling, sampling, segmenting, output, scheduler)
-    fitting.fit(job, compare, extend)
+    fit_command.fit(job, compare, extend)
 
 
 @app.command()
@@ -88,9 +88,9 @@ def score(
     scheduler: Scheduler = None,
 ) -> None:
     """Assign each row of a table to a saved model's segments."""
-    from gibbsmix.cli import scoring
+    from gibbsmix.cli import score_command
 
-    scoring.score(model, file, out, reading, output, scheduler)
+    score_command.score(model, file, out, reading, output, scheduler)
 
 
 @app.command()
@@ -110,10 +110,10 @@ def compare(
 
     Give --prior several times to choose the priors. Otherwise seven are spread around the first.
     """
-    from gibbsmix.cli import fitting
+    from gibbsmix.cli import fit_command
     from gibbsmix.cli.job import Job
 
-    fitting.compare(Job(file, out, reading, modelling, sampling, segmenting, output, scheduler))
+    fit_command.compare(Job(file, out, reading, modelling, sampling, segmenting, output, scheduler))
 
 
 @app.command()
@@ -140,10 +140,10 @@ def prior(
     output: Output,
 ) -> None:
     """Show what a prior says of the number of clusters K, or calibrate one."""
-    from gibbsmix.cli import priors as work
+    from gibbsmix.cli import prior_command
 
-    chosen = work.choose([*(priors or []), *(also or [])], rows, mean, discount, sd)
-    work.show(chosen, rows, plot, output)
+    chosen = prior_command.choose([*(priors or []), *(also or [])], rows, mean, discount, sd)
+    prior_command.show(chosen, rows, plot, output)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -8,7 +8,7 @@ import pytest
 from distributed import LocalCluster
 
 import gibbsmix as gm
-from gibbsmix.cli import scoring
+from gibbsmix.cli import score_command
 from tests.fits import assert_same_draws, customers, short_fit
 
 
@@ -20,7 +20,7 @@ def fit():
 @pytest.fixture(autouse=True)
 def _model(run, fit, monkeypatch):
     fit.segments().save("model.nc")
-    monkeypatch.setattr(scoring, "CHUNK_ROWS", 7)
+    monkeypatch.setattr(score_command, "CHUNK_ROWS", 7)
 
 
 def test_streamed_scores_are_those_of_predict(run, fit):
