@@ -2,12 +2,15 @@
 
 import json
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import gibbsmix as gm
+from gibbsmix.api import fit as fitting
+from gibbsmix.cli import outputs
 from tests.fits import assert_same_draws, customers, interrupt_when, short_fit
 from tests.report.tables import AWKWARD, awkward_table
 
@@ -150,3 +153,30 @@ def test_awkward_text_stays_text_and_never_becomes_a_formula(run):
         cells = pd.read_csv(f"o/{name}.csv", header=None, dtype=str).stack().dropna()
         assert not cells.str.startswith("=").any()
         assert cells.str.startswith("'=1+1").any()
+
+
+def test_a_run_that_fails_while_writing_changes_no_file(run, monkeypatch):
+    run("fit customers.csv --out o SHORT")
+    before = contents("o")
+    monkeypatch.setattr(outputs, "write_table", mock.Mock(side_effect=KeyboardInterrupt))
+    run("fit customers.csv --out o SHORT --seed 2 --force", status=130)
+    assert contents("o") == before
+
+
+def test_a_file_of_the_users_stays_though_it_has_a_results_name(run):
+    Path("o").mkdir()
+    Path("o/outcome.csv").write_text(mine := "customer_id,spend\n")
+    run("fit customers.csv --out o SHORT --force")
+    assert Path("o/outcome.csv").read_text() == mine
+
+
+def test_of_two_runs_into_one_folder_the_second_is_refused(run, monkeypatch):
+    def fit_while_another_starts(*arguments, **options):
+        monkeypatch.setattr(fitting, "fit", fit)
+        assert "another run" in run("fit customers.csv --out o SHORT --seed 2", status=1).err
+        return fit(*arguments, **options)
+
+    fit = fitting.fit
+    monkeypatch.setattr(fitting, "fit", fit_while_another_starts)
+    run("fit customers.csv --out o SHORT")
+    assert gm.load("o/fit.nc").seed == 1

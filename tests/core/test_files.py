@@ -47,3 +47,15 @@ def test_only_the_leftovers_of_the_file_itself_are_removed(tmp_path):
             files.remove_leftovers(tmp_path / "[a].nc")
             assert list(tmp_path.iterdir()) == [other]
             own.touch()
+
+
+def test_of_two_writers_that_may_not_overwrite_only_one_succeeds(tmp_path):
+    def write_both():
+        with files.replacing(tmp_path / "scores", overwrite=False) as slow:
+            slow.write_text("slow")
+            with files.replacing(tmp_path / "scores", overwrite=False) as quick:
+                quick.write_text("quick")
+
+    with pytest.raises(FileExistsError):
+        write_both()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["quick"]

@@ -26,47 +26,44 @@ def fit(job: Job, with_comparison: bool, extend: int | None) -> None:
     if job.is_saved:
         if with_comparison:
             raise InputError("--compare needs the table, not a saved fit")
-        _deliver(job, _reopen(job, extend), None)
+        _reopen(job, extend)
     elif extend is not None:
         raise InputError("--extend continues a saved fit.nc. For a table, use --draws")
     elif with_comparison or len(job.priors) > 1:
         compare(job)
     else:
         options = job.fit_options()
-        job.claim_folder(compared=False)
-        with inputs.cluster(job.scheduler) as executor:
-            result = fitting.fit(job.frame, executor=executor, **options)
-        _deliver(job, result, None)
+        with job.holding_folder(compared=False), inputs.cluster(job.scheduler) as executor:
+            _deliver(job, fitting.fit(job.frame, executor=executor, **options), None)
 
 
 def compare(job: Job) -> None:
     """Fit several priors, and give the first one's results beside the comparison."""
     options = job.fit_options()
-    job.claim_folder(compared=True)
-    with inputs.cluster(job.scheduler) as executor:
+    with job.holding_folder(compared=True), inputs.cluster(job.scheduler) as executor:
         comparison = comparing.compare(job.frame, executor=executor, **options)
-    _deliver(job, next(iter(comparison.fits.values())), comparison)
+        _deliver(job, next(iter(comparison.fits.values())), comparison)
 
 
-def _reopen(job: Job, extend: int | None) -> Fit:
+def _reopen(job: Job, extend: int | None) -> None:
     with netcdf.opened(job.file, "fit") as (_, parts):
         saved = unpack_fit(parts)
     job.check_saved(saved.posterior.table)
-    job.claim_folder(compared=False)
-    if extend is None:
-        saved.warn()
-        return saved
-    with inputs.cluster(job.scheduler) as executor:
-        return saved.extend(extend, executor=executor)
+    with job.holding_folder(compared=False), inputs.cluster(job.scheduler) as executor:
+        if extend is None:
+            saved.warn()
+        else:
+            saved.extend(extend, executor=executor)
+        _deliver(job, saved, None)
 
 
 def _deliver(job: Job, result: Fit, comparison: Comparison | None) -> None:
     try:
         segments = job.segments(result)
     except InputError as error:
-        if job.out is None or (kept := job.out / "fit.nc").exists():
+        if job.out is None or any((job.out / name).exists() for name in RESULTS):
             raise
-        result.save(kept)
+        result.save(kept := job.out / "fit.nc")
         raise InputError(
             f"{error}. The draws are kept: give {kept} in place of the table"
         ) from None
@@ -105,22 +102,20 @@ def _write(
     comparison: Comparison | None,
     tables: dict[str, pd.DataFrame],
 ) -> list[str]:
-    """The draws go first, since all else can be made from them."""
     if job.out is None:
         return []
-    result.save(job.out / "fit.nc")
-    segments.save(job.out / "model.nc")
     chance = segments.probabilities.to_numpy().max(axis=1)
     assignments = outputs.by_customer(segments.labels.to_frame().assign(probability=chance))
     tables = {"assignments": assignments.round({"probability": 4}), **tables}
-    for name, table in tables.items():
-        outputs.write_table(table, job.out / f"{name}.csv")
     title = None if job.is_saved else job.file.name
-    report = Report(result, segments, job.outcome, comparison, title, command_line=True)
-    report.write(job.out / "report.html")
-    written = [n for n in RESULTS if not n.endswith(".csv") or n.removesuffix(".csv") in tables]
-    job.remove_stale(written)
-    return written
+    with job.writing(job.out) as folder:
+        result.save(folder / "fit.nc")
+        segments.save(folder / "model.nc")
+        for name, table in tables.items():
+            outputs.write_table(table, folder / f"{name}.csv")
+        report = Report(result, segments, job.outcome, comparison, title, command_line=True)
+        report.write(folder / "report.html")
+        return sorted(path.name for path in folder.iterdir())
 
 
 def _facts(result: Fit, segments: Segments, comparison: Comparison | None) -> dict[str, Any]:

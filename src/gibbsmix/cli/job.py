@@ -1,7 +1,9 @@
 """What `fit` and `compare` share: everything that can be refused is, before any sampling."""
 
+import os
 import warnings
-from collections.abc import Collection
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +16,7 @@ from gibbsmix.api.segments_result import Segments
 from gibbsmix.cli import inputs, outputs
 from gibbsmix.cli.options import Modelling, Output, Reading, Sampling, Segmenting
 from gibbsmix.core.errors import InputError, check_count
+from gibbsmix.core.folders import holding, replacing_together
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.priors.notation import parse_prior
 from gibbsmix.priors.prior import Prior
@@ -22,17 +25,14 @@ from gibbsmix.tables.names import match_name
 from gibbsmix.tables.read.reader import read
 from gibbsmix.tables.table import Table, prepare
 
-RESULTS = (
-    "fit.nc",
-    "model.nc",
-    "assignments.csv",
-    "profiles.csv",
-    "k_posterior.csv",
-    "migration.csv",
-    "outcome.csv",
-    "comparison.csv",
-    "report.html",
-)
+RESULTS = "fit.nc", "model.nc", "assignments.csv", "profiles.csv", "k_posterior.csv", "report.html"
+"""The files of every run."""
+OPTIONAL_RESULTS = {
+    "outcome.csv": (b"segment,customers,",),
+    "migration.csv": (b"earlier segment,", b"segment by the earlier model,"),
+    "comparison.csv": (b"name,prior,",),
+}
+"""The files of some runs, and how each begins. One that begins otherwise is the user's own."""
 
 
 @dataclass
@@ -128,30 +128,43 @@ class Job:
         outcome = self.segmenting.outcome if isinstance(self.outcome, pd.DataFrame) else None
         return [self.file, self.segmenting.like, Path(outcome) if outcome else None]
 
-    def claim_folder(self, compared: bool) -> None:
-        """Make the folder, and fail unless every result may be written there."""
-        checkpoint = self.sampling.checkpoint
+    @contextmanager
+    def holding_folder(self, compared: bool) -> Iterator[None]:
+        """Make the folder, keep other runs out, and fail unless every result may be written."""
         if self.out is not None:
             if self.out.exists() and not self.out.is_dir():
                 raise InputError(f"--out takes a folder, and {self.out} is a file")
             self.out.mkdir(parents=True, exist_ok=True)
-            optional = {
-                "migration.csv": self.like is not None,
-                "outcome.csv": self.outcome is not None,
-                "comparison.csv": compared,
-            }
-            for name in RESULTS:
-                if optional.get(name, True):
-                    outputs.claim(self.out / name, [*self._inputs, checkpoint], self.output.force)
-        if checkpoint is not None:
+        if (checkpoint := self.sampling.checkpoint) is not None:
             outputs.claim(checkpoint, self._inputs, force=True)
+        wanted = {
+            "outcome.csv": self.outcome is not None,
+            "migration.csv": self.like is not None,
+            "comparison.csv": compared,
+        }
+        with holding(self.out, wait=self.output.force) if self.out else nullcontext():
+            self._claim([*RESULTS, *filter(wanted.get, wanted)])
+            yield
 
-    def remove_stale(self, written: Collection[str]) -> None:
-        """Under `--force`, an earlier run's table must not pass for one of this run's."""
-        if self.out is not None and self.output.force:
-            for path in (self.out / name for name in RESULTS if name not in written):
-                if not outputs.is_among(path, [*self._inputs, self.sampling.checkpoint]):
-                    path.unlink(missing_ok=True)
+    @contextmanager
+    def writing(self, out: Path) -> Iterator[Path]:
+        """Where to write the results. They appear in `out` together, and an earlier run's go."""
+        stale = [
+            name for name in OPTIONAL_RESULTS if self.output.force and self._is_ours(out / name)
+        ]
+        with replacing_together(out, stale) as stage:
+            yield stage
+            self._claim(os.listdir(stage))
+
+    def _claim(self, names: list[str]) -> None:
+        for path in (self.out / name for name in names if self.out):
+            outputs.claim(path, [*self._inputs, self.sampling.checkpoint], self.output.force)
+
+    def _is_ours(self, path: Path) -> bool:
+        if not path.is_file() or outputs.is_among(path, [*self._inputs, self.sampling.checkpoint]):
+            return False
+        with path.open("rb") as file:
+            return file.read(100).startswith(OPTIONAL_RESULTS[path.name])
 
     def segments(self, fit: Fit) -> Segments:
         """The segments that were asked for. A name for one that is not there costs no run."""

@@ -36,9 +36,12 @@ def claim(path: Path, inputs: Iterable[Path | None], force: bool) -> None:
 
 
 @contextmanager
-def text_file(path: Path) -> Iterator[TextIO]:
+def text_file(path: Path, force: bool = False) -> Iterator[TextIO]:
     """A UTF-8 file that appears once it is complete."""
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+    with (
+        replacing(path, force) as temporary,
+        temporary.open("w", encoding="utf-8", newline="") as file,
+    ):
         yield file
 
 

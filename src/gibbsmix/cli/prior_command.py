@@ -59,7 +59,7 @@ def show(priors: list[Prior], rows: int, plot: Path | None, output: Output) -> N
 
         figure = Figure((7, 4), layout="constrained")
         plot_priors(priors, rows, ax=figure.subplots())
-        with replacing(plot) as temporary:
+        with replacing(plot, output.force) as temporary:
             figure.savefig(temporary, format=plot.suffix[1:].lower(), dpi=150)
 
 

@@ -41,7 +41,7 @@ def score(
     counts, unusual = Counter[Hashable](), 0
     with (
         inputs.cluster(scheduler) as executor,
-        outputs.text_file(out) if out else nullcontext(sys.stdout) as target,
+        outputs.text_file(out, output.force) if out else nullcontext(sys.stdout) as target,
     ):
         parts = (
             _remotely(segments, chunks, executor) if executor else segments.predict_chunks(chunks)

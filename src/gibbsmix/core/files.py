@@ -48,8 +48,11 @@ def check_writable(path: PathLike) -> None:
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """A temporary path that takes the place of `path` once it is complete and on the disk."""
+def replacing(path: PathLike, overwrite: bool = True) -> Iterator[Path]:
+    """A temporary path that takes the place of `path` once it is complete and on the disk.
+
+    Without `overwrite`, a file that has appeared there meanwhile raises `FileExistsError`.
+    """
     check_writable(path)
     target = locate(path)
     temporary = target.with_name(f"{_temporary_stem(target)}.{uuid.uuid4().hex[:8]}.part")
@@ -59,6 +62,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
             os.fsync(file.fileno())
         with suppress(OSError):  # A file that was private stays so.
             shutil.copymode(target, temporary)
+        if not overwrite:
+            target.touch(exist_ok=False)
         temporary.replace(target)
     except OSError as error:
         if error.errno and error.filename in (None, str(temporary)):
