@@ -12,8 +12,8 @@ import pytest
 import gibbsmix as gm
 from gibbsmix.api import sampling
 from gibbsmix.kernels import measure
-from gibbsmix.sampler.runs import executors, stopping
-from gibbsmix.storage import runs as saving
+from gibbsmix.sampler.runs import executors
+from gibbsmix.storage import checkpoints
 from tests.fits import (
     PATIENCE,
     assert_same_draws,
@@ -45,21 +45,20 @@ def test_a_run_stopped_at_any_stage_resumes_to_the_unbroken_draws(path, iteratio
 
 
 def test_a_run_stopped_between_two_goals_resumes_to_the_unbroken_draws(path, monkeypatch):
-    def go_on(model, run, settings):
-        if run.goal.draws > 40:
+    def go_on(model, run, settings, density_error):
+        if run.goal.warmup > 40:
             return False
-        run.aim(model, 80, 3, discard=10)
+        run.aim(model, run.goal.draws + 80, 2, discard=64)
         if interrupts:
             raise interrupts.pop()
-        stopping._add_chains(model, run, 3)
         return True
 
     interrupts = [KeyboardInterrupt]
     monkeypatch.setattr(sampling, "go_on", go_on)
-    assert short_fit(customers(), checkpoint=path).k.shape == (2, 40)
-    resumed = short_fit(customers(), checkpoint=path)
-    assert resumed.k.shape == (3, 70)
-    assert_same_draws(resumed, short_fit(customers()))
+    first = short_fit(customers(), draws=None, checkpoint=path)
+    resumed = short_fit(customers(), draws=None, checkpoint=path)
+    assert resumed.k.shape == (2, first.k.shape[1] + 16)
+    assert_same_draws(resumed, short_fit(customers(), draws=None))
 
 
 def test_a_call_with_no_seed_and_no_length_resumes_its_own_run(path):
@@ -113,7 +112,7 @@ def test_a_full_disk_costs_the_checkpoint_and_not_the_run(path, monkeypatch, cap
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", fail)
-    monkeypatch.setattr(saving, "_FIRST_SECONDS", 0)
+    monkeypatch.setattr(checkpoints, "_FIRST_SECONDS", 0)
     assert short_fit(customers(), checkpoint=path).complete
     assert caplog.text.count("No space left on device") == 1
     assert not list(path.parent.iterdir())
@@ -122,7 +121,7 @@ def test_a_full_disk_costs_the_checkpoint_and_not_the_run(path, monkeypatch, cap
 # Writes after every task. Unless it is killed sooner, it dies halfway through a given write.
 CHILD = """
 import os, signal, sys
-from gibbsmix.storage import runs as saving
+from gibbsmix.storage import checkpoints
 from tests.fits import customers, short_fit
 
 path, draws, writes = sys.argv[1], int(sys.argv[2]), iter(range(int(sys.argv[3]), -1, -1))
@@ -133,13 +132,13 @@ def fsync(file):
         os.kill(os.getpid(), signal.SIGKILL)
     print("writing", flush=True)
 
-def write_if_further(checkpoint, run, seen=set()):
+def write_if_further(checkpoint, model, run, seen=set()):
     now = sum(chain.state.iteration for chain in run.chains)
     if seen and now not in seen:
-        checkpoint.write(run)
+        checkpoint.write(model, run)
     seen.add(now)
 
-os.fsync, saving.Checkpoint.write_if_due = fsync, write_if_further
+os.fsync, checkpoints.Checkpoint.write_if_due = fsync, write_if_further
 for _ in range(100):
     short_fit(customers(3000), draws=draws, checkpoint=path)
 """
@@ -182,5 +181,5 @@ print(fit.complete, fit.converged, fit.k.size > 0, "Incomplete" in fit.summary()
 
 
 def _has_draws(path):
-    with suppress(gm.InputError), saving.netcdf.opened(path, "checkpoint") as (_, parts):
-        return "trace" in parts["run"].arrays
+    with suppress(gm.InputError), checkpoints.netcdf.opened(path, "checkpoint") as (_, parts):
+        return "partitions" in parts["run"].arrays

@@ -85,13 +85,6 @@ def test_a_fit_pickles_with_its_summaries():
     assert_same_fit(twin, fit)
 
 
-def test_a_fit_saved_in_format_1_still_opens_and_goes_on():
-    fit = gm.load(Path(__file__).parents[1] / "fixtures" / "fit_format_1.nc")
-    assert (fit.seed, fit.k.shape, str(fit.prior)) == (1, (2, 8), "py(0.25,1)")
-    assert fit.posterior.table.ids[7] == "0007"
-    assert len(set(zip(fit.extend(20).partition(), np.arange(45) % 3, strict=True))) == 3
-
-
 def test_arviz_opens_a_saved_fit(saved):
     import arviz
 
@@ -160,8 +153,8 @@ def refuses(monkeypatch, parts):
 
 def test_no_array_may_be_missing_short_narrow_or_out_of_range(saved, monkeypatch):
     def spoilt(array):
-        yield array[:-1]
-        yield array[..., :-1]
+        yield array[:-1] if array.ndim else array[None]
+        yield array[..., :-1] if array.ndim else array[None]
         yield array.astype(np.int8)
         for value in {"f": [np.nan], "i": [-1, 10**6]}.get(array.dtype.kind, []):
             yield np.where(np.arange(array.size).reshape(array.shape), array, value).astype(
@@ -173,6 +166,8 @@ def test_no_array_may_be_missing_short_narrow_or_out_of_range(saved, monkeypatch
     for part in ("fit", "measure", "run"):
         facts, arrays = good[part]
         for name, array in arrays.items():
+            if not array.size or name == "trace.log_posterior":  # It may be infinite.
+                continue
             others = {key: value for key, value in arrays.items() if key != name}
             for number, bad in enumerate([{}, *({name: each} for each in spoilt(array))]):
                 parts = good | {part: netcdf.Contents(facts, others | bad)}
@@ -185,21 +180,22 @@ def test_no_array_may_be_missing_short_narrow_or_out_of_range(saved, monkeypatch
         ("fit", [0, "prior"], "__import__('os').getpid()"),
         ("fit", [0, "prior"], "finite(1)"),
         ("measure", [0, "covariance"], "diagonal"),
-        ("measure", [0, "laws", "kappa_shape"], "1"),
+        ("measure", [0, "kappa_shape"], "1"),
         ("table", [0, "encoding", "categorical", 0, 1], ["web"]),
         ("table", [0, "encoding", "numeric", 0, "spread"], float("nan")),
-        ("run", [0, "goal", 0], 41),
-        ("run", [0, "goal", 2], 0),
-        ("run", [0, "goal", 3], 2),
+        ("run", [0, "goal", "warmup"], 41),
+        ("run", [0, "goal", "thin"], 0),
+        ("run", [0, "goal", "partition_stride"], 2),
         ("run", [0, "chains"], []),
-        ("run", [0, "chains", 0, 0], 45),
-        ("run", [0, "chains", 0, 1], {}),
-        ("run", [0, "chains", 0, 2, 1], 1.5),
+        ("run", [0, "chains", 0, "iteration"], 45),
+        ("run", [0, "chains", 0, "iteration"], -5),
+        ("run", [0, "chains", 0, "generator"], {}),
+        ("run", [0, "chains", 0, "moves", "anchored"], 1.5),
         ("run", [1, "partitions", (3, 5)], 200),
-        ("run", [1, "statistics", (0, 0)], 1000),
-        ("run", [1, "trace", (2, 0)], 50),
-        ("run", [1, "prior_values", 0], 1.0),
-        ("run", [1, "base_values", 0], -1.0),
+        ("run", [1, "snapshot.cluster.size", 0], 1000),
+        ("run", [1, "trace.k", 2], 50),
+        ("run", [1, "state.prior.discount", 0], 1.0),
+        ("run", [1, "state.base.mean_precision", 0], -1.0),
     ],
 )
 def test_parts_that_disagree_are_refused(saved, monkeypatch, part, where, value):

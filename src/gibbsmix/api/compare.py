@@ -155,8 +155,7 @@ def _fit_all(
     first_base = entries[0][1]
     assert isinstance(first_base, Gaussian)
     saver = surroundings(0, first_base).checkpoint if seed is None else None
-    resumed = saver.resume() if saver else None
-    first_seed = resumed.seed if resumed else choose_seed(seed)
+    first_seed = choose_seed(saver.seed if saver else seed)
 
     threads = ThreadPoolExecutor(_MOST_AT_ONCE, "gibbsmix-compare")
     try:

@@ -18,7 +18,7 @@ from gibbsmix.priors.prior import Prior
 from gibbsmix.sampler.chain.limits import check_chains, check_cluster_size
 from gibbsmix.sampler.chain.model import Model, build_model, shuffle
 from gibbsmix.sampler.runs.stopping import CHAINS, Settings, begin
-from gibbsmix.storage.runs import Checkpoint, fingerprint
+from gibbsmix.storage.checkpoints import Checkpoint
 from gibbsmix.tables.table import Columns, Table, prepare
 
 DEFAULT_PRIOR = DirichletProcess(Gamma(2, 4))
@@ -90,19 +90,8 @@ def open_checkpoint(
     seed: int | None,
 ) -> Checkpoint | None:
     """The checkpoint that belongs to this call, if one is wanted."""
-    if path is None:
-        return None
-    measure = lay_out_base(table, base)
-    origin = {
-        "data": fingerprint(*table.cells, table.encoding.centre, table.encoding.spread),
-        "prior": prior,
-        "base": base,
-        "seed": seed,
-        **vars(settings),
-        # The same call makes another model if an upgrade has changed a default.
-        "default base": fingerprint(measure.start.values, *measure.laws),
-    }
-    return Checkpoint(path, {name: str(value) for name, value in origin.items()})
+    origin = {"prior": prior, "base": base, "seed": seed, **vars(settings)}
+    return None if path is None else Checkpoint(path, table, origin)
 
 
 def fit_table(
@@ -114,13 +103,11 @@ def fit_table(
     around: Surroundings,
 ) -> Fit:
     """`fit`, for a table that is already encoded, and without the warning."""
-    seed = choose_seed(seed)
-    run = around.checkpoint.resume() if around.checkpoint else None
-    model = lay_out_model(table, prior, base, run.seed if run else seed)
+    saver = around.checkpoint
+    seed = choose_seed(saver.seed if saver and seed is None else seed)
+    model = lay_out_model(table, prior, base, seed)
     check_chains(model, settings.chains or CHAINS)
-    if around.checkpoint and run:
-        around.checkpoint.check(model, run)
-    run = run or begin(model, settings, seed)
+    run = (saver and saver.resume(model)) or begin(model, settings, seed)
     return Fit(table, base, model, *finish(table, model, run, settings, around))
 
 

@@ -14,10 +14,9 @@ from gibbsmix.api.segments_result import Segments
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.convergence import Verdict, judge
 from gibbsmix.core.errors import ConvergenceWarning, InputError, check_count
-from gibbsmix.core.files import Contents, PathLike
+from gibbsmix.core.files import PathLike
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.kernels.layout import SIZE
-from gibbsmix.kernels.measure import pack_measure, unpack_measure
 from gibbsmix.posterior import density, traces
 from gibbsmix.posterior.clusters import describe_clusters
 from gibbsmix.posterior.mixtures import Mixtures
@@ -26,7 +25,6 @@ from gibbsmix.posterior.posterior import CREDIBLE, Posterior
 from gibbsmix.posterior.settling import density_error
 from gibbsmix.posterior.similarity import similarity
 from gibbsmix.priors.finite import FiniteMixture
-from gibbsmix.priors.notation import parse_prior
 from gibbsmix.priors.prior import Prior
 from gibbsmix.report import text
 from gibbsmix.report.convergence import about_run
@@ -35,9 +33,7 @@ from gibbsmix.sampler.runs.run import Run
 from gibbsmix.sampler.runs.stopping import Settings, check_room
 from gibbsmix.segments.building import build_segments
 from gibbsmix.storage import netcdf
-from gibbsmix.storage.checks import check_positions, check_run
-from gibbsmix.storage.runs import pack_run, unpack_run
-from gibbsmix.storage.tables import pack_table, unpack_table
+from gibbsmix.storage.fits import SavedFit, pack_fit
 from gibbsmix.tables.table import Table
 
 if TYPE_CHECKING:
@@ -222,7 +218,7 @@ class Fit:
     ) -> "Fit":
         """Continue each chain for this many more draws, and return the fit, which is updated."""
         posterior, run = self.posterior, self._run.copy()
-        model = build_model(posterior.table.cells, self.prior, posterior.measure, self._positions)
+        model = self._model()
         total = run.draws + check_count("draws", draws)
         check_room(model, len(run.chains), total)
         run.aim(model, total, len(run.chains))
@@ -283,22 +279,10 @@ class Fit:
         """Write a netCDF file that `gm.load` and ArviZ both open. It holds the data."""
         from gibbsmix.posterior import export
 
-        facts = {"prior": str(self.prior), "base": self.base.to_dict(), "complete": self.complete}
-        parts = {
-            "fit": Contents(facts, {"positions": self._positions}),
-            "table": pack_table(self.posterior.table),
-            "measure": pack_measure(self.posterior.measure),
-            "run": pack_run(self._run),
-        }
-        netcdf.save(path, "fit", parts, export.groups(self.posterior))
+        saved = SavedFit(self.posterior.table, self.base, self._model(), self._run, self.complete)
+        netcdf.save(path, "fit", pack_fit(saved), export.groups(self.posterior))
 
-
-def unpack_fit(parts: dict[str, Contents]) -> Fit:
-    """The inverse of `Fit.save`."""
-    (facts, arrays), table = parts["fit"], unpack_table(parts["table"])
-    measure = unpack_measure(parts["measure"], table.cells)
-    check_positions(arrays["positions"], table.cells.rows)
-    model = build_model(table.cells, parse_prior(facts["prior"]), measure, arrays["positions"])
-    run = unpack_run(parts["run"])
-    check_run(model, run)
-    return Fit(table, Gaussian.from_dict(facts["base"]), model, run, facts["complete"])
+    def _model(self) -> Model:
+        """It is laid out again when needed, since it holds a second copy of the cells."""
+        posterior = self.posterior
+        return build_model(posterior.table.cells, self.prior, posterior.measure, self._positions)

@@ -13,7 +13,7 @@ from gibbsmix.sampler.chain.model import Model
 from gibbsmix.sampler.runs.executors import reach_goal, workers
 from gibbsmix.sampler.runs.run import Run
 from gibbsmix.sampler.runs.stopping import Settings, go_on
-from gibbsmix.storage.runs import Checkpoint
+from gibbsmix.storage.checkpoints import Checkpoint
 from gibbsmix.tables.table import Table
 
 
@@ -44,7 +44,7 @@ def finish(
             done = sum(max(chain.state.iteration, 0) for chain in run.chains)
             (around.observe or show)(done, run.goal.iterations * len(run.chains))
             if around.checkpoint:
-                around.checkpoint.write_if_due(run)
+                around.checkpoint.write_if_due(model, run)
 
         try:
             reach_goal(model, run, executor, watch)
@@ -58,7 +58,7 @@ def finish(
             return run, False
         finally:
             if around.checkpoint:
-                around.checkpoint.write(run)
+                around.checkpoint.write(model, run)
     return run, True
 
 

@@ -8,7 +8,7 @@ import typer
 from gibbsmix.api import compare as comparing
 from gibbsmix.api import fit as fitting
 from gibbsmix.api.comparison_result import Comparison
-from gibbsmix.api.fit_result import Fit, unpack_fit
+from gibbsmix.api.fit_result import Fit
 from gibbsmix.api.segments_result import Segments
 from gibbsmix.cli import console, inputs, outputs
 from gibbsmix.cli.job import RESULTS, Job
@@ -19,6 +19,7 @@ from gibbsmix.report.advice import for_command_line
 from gibbsmix.report.assessment import other_segments
 from gibbsmix.report.page import Report
 from gibbsmix.storage import netcdf
+from gibbsmix.storage.fits import unpack_fit
 
 
 def fit(job: Job, with_comparison: bool, extend: int | None) -> None:
@@ -47,7 +48,7 @@ def compare(job: Job) -> None:
 
 def _reopen(job: Job, extend: int | None) -> None:
     with netcdf.opened(job.file, "fit") as (_, parts):
-        saved = unpack_fit(parts)
+        saved = Fit(*unpack_fit(parts))
     job.check_saved(saved.posterior.table)
     with job.holding_folder(compared=False), inputs.cluster(job.scheduler) as executor:
         if extend is None:

@@ -1,22 +1,21 @@
 """Check a run that comes from a file. Compiled code trusts every shape and index in it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.arrays import Ints
 from gibbsmix.core.simd_math import seed_streams
-from gibbsmix.kernels.layout import DOF, SIZE
-from gibbsmix.kernels.measure import matrix_entries
+from gibbsmix.kernels.fields import statistics_fields
 from gibbsmix.priors.urn import DISCOUNT
-from gibbsmix.sampler.chain.iteration import LOG_POSTERIOR, PRIOR_VALUES, K, Moves
+from gibbsmix.sampler.chain.iteration import K, Moves
 from gibbsmix.sampler.chain.limits import most_clusters
 from gibbsmix.sampler.chain.model import Model
-from gibbsmix.sampler.chain.state import State, tracked
-from gibbsmix.sampler.chain.tuning import Goal, prelude
+from gibbsmix.sampler.chain.state import State
+from gibbsmix.sampler.chain.tuning import Goal
 from gibbsmix.sampler.runs.run import Chain, Run
 
 
@@ -26,41 +25,37 @@ def check_positions(positions: Ints, rows: int) -> None:
     _require("positions", np.array_equal(np.sort(positions), np.arange(rows)))
 
 
+def check_floats(name: str, arrays: Mapping[str, NDArray[Any]]) -> None:
+    """Raise a ValueError unless every array holds doubles."""
+    _require(name, all(array.dtype == np.float64 for array in arrays.values()))
+
+
 def check_run(model: Model, run: Run) -> None:
     """Raise a ValueError, naming the part at fault, unless this can be a run of the model."""
-    laws, goal = model.measure.laws, run.goal
+    goal = run.goal
     _require("cells", np.isfinite(model.tiles.values).all())
     _require("cells", (model.intervals.bounds[..., 0] <= model.intervals.bounds[..., 1]).all())
-    _check_array("hyperpriors", laws.columns, np.float64, laws.columns.shape)
-    _require("hyperpriors", all(np.isfinite(value).all() for value in laws))
-    _check_bases(model, model.measure.start.values[None], 1)
     _require("seed", _are_whole([run.seed], 0))
     strides = goal.partition_stride, goal.snapshot_stride
     _require("goal", _are_whole([goal.warmup], 0) and _are_whole([goal.draws, goal.thin], 1))
     _require("strides", _are_whole(strides, 1) and strides[1] % strides[0] == 0)
     _require("chains", len(run.chains) > 0)
     for chain in run.chains:
-        _check_state(model, chain.state, goal)
-        _check_draws(model, chain, goal)
+        if chain.state.iteration > 0:
+            _check_state(model, chain.state, goal)
+            _check_draws(model, chain, goal)
 
 
 def _check_state(model: Model, state: State, goal: Goal) -> None:
-    stages, labels = prelude(model), state.labels
-    _require("iteration", _are_whole([state.iteration], stages[0].start))
-    # A chain holds the rows of the stage that it last ran in.
-    rows = next((stage.rows for stage in stages if state.iteration <= stage.end), model.rows)
-    _check_array("labels", labels, np.int32, (rows,))
-    _cluster_sizes(labels, int(labels.max()) + 1, model)
+    _require("iteration", _are_whole([state.iteration], 1))
+    _check_array("labels", state.labels, np.int32, (model.rows,))
+    _cluster_sizes(state.labels, int(state.labels.max()) + 1, model)
     for moves in (state.moves, goal.moves or state.moves):
         _check_moves(moves)
-    _require("moves", not goal.moves or goal.moves.pieces > 0 or rows == model.rows)
     _require("latents", (state.latents is not None) == bool(len(model.intervals.columns)))
     if state.latents is not None:
         _check_array("latents", state.latents, np.float64, model.tiles.values.shape)
-    start = model.prior.urn(model.rows, 1).values
-    _check_array("prior's values", state.prior_values, np.float64, start.shape)
     _require("discount", state.prior_values[DISCOUNT] < 1)
-    _check_bases(model, state.base_values[None], 1)
     _check_array("streams", state.streams, np.uint64, seed_streams(np.random.SeedSequence(0)).shape)
     np.random.PCG64(0).state = state.generator  # type: ignore[assignment]
 
@@ -76,19 +71,15 @@ def _check_draws(model: Model, chain: Chain, goal: Goal) -> None:
     if not draws:
         return
     trace, partitions, statistics, bases = chain.output()
-    width = PRIOR_VALUES + len(chain.state.prior_values) + len(tracked(model))
-    _require("trace", trace.shape == (draws, width))
-    # The log posterior is only ever shown, and a run is not to be lost for an infinite one.
-    _check_array("trace", np.delete(trace, LOG_POSTERIOR, axis=1), np.float64, (draws, width - 1))
     kept, snapshots = trace[:: goal.partition_stride, K], trace[:: goal.snapshot_stride, K]
     _check_array("partitions", partitions, np.unsignedinteger, (len(kept), model.rows))
     _require("trace", ((trace[:, K] >= 1) & (trace[:, K] <= model.rows)).all())
     _require("partitions", np.array_equal(partitions.max(axis=1) + 1.0, kept))
-    _check_bases(model, bases, len(snapshots))
+    _require("base", len(bases) == len(snapshots))
+    sizes = statistics_fields(model.measure).places["size"]
     described = partitions[:: goal.snapshot_stride // goal.partition_stride]
     for labels, part, count in zip(described, statistics, snapshots.astype(int), strict=True):
-        _check_array("statistics", part, np.float64, (count, model.measure.start.end))
-        _require("statistics", np.array_equal(part[:, SIZE], _cluster_sizes(labels, count, model)))
+        _require("statistics", np.array_equal(part[:, sizes], _cluster_sizes(labels, count, model)))
 
 
 def _cluster_sizes(labels: Ints, count: int, model: Model) -> Ints:
@@ -98,14 +89,6 @@ def _cluster_sizes(labels: Ints, count: int, model: Model) -> Ints:
     sizes = np.bincount(labels)
     _require("labels", sizes.all())
     return sizes
-
-
-def _check_bases(model: Model, bases: Floats, count: int) -> None:
-    kernel = model.measure.start
-    _check_array("base", bases, np.float64, (count, len(kernel.values)))
-    diagonal = kernel.matrix + np.flatnonzero(np.equal(*matrix_entries(kernel)))
-    positive = [SIZE, DOF, *diagonal, *range(kernel.categories, kernel.end)]
-    _require("base", (bases[:, positive] > 0).all())
 
 
 def _check_array(name: str, array: NDArray[Any], dtype: Any, shape: tuple[int, ...]) -> None:

@@ -1,123 +1,142 @@
-"""A run as plain arrays, and checkpoints of it."""
+"""A run as named arrays. Chains may differ in length, so each name has theirs end to end."""
 
-import hashlib
-import logging
-import time
 from typing import Any
 
 import numpy as np
 
-from gibbsmix.core import files
-from gibbsmix.core.errors import InputError
-from gibbsmix.core.files import Contents, PathLike
-from gibbsmix.sampler.chain.iteration import K, Moves
+from gibbsmix.core.arrays import Floats
+from gibbsmix.core.files import Contents
+from gibbsmix.core.tiles import from_tiles, to_tiles
+from gibbsmix.kernels.fields import Fields, base_fields, statistics_fields
+from gibbsmix.sampler.chain.iteration import ENTROPY, LOG_POSTERIOR, PRIOR_VALUES, K, Moves
 from gibbsmix.sampler.chain.model import Model
+from gibbsmix.sampler.chain.start import start
 from gibbsmix.sampler.chain.state import Output, State
 from gibbsmix.sampler.chain.tuning import Goal
 from gibbsmix.sampler.runs.run import Chain, Run
-from gibbsmix.storage import netcdf
-from gibbsmix.storage.checks import check_run
+from gibbsmix.storage.checks import check_floats, check_run
 
-_STATE_ARRAYS = ("labels", "latents", "prior_values", "base_values", "streams")
-_FIRST_SECONDS, _LEAST_SECONDS, _MOST_SHARE_OF_TIME = 0.5, 2.0, 0.1
+Arrays = dict[str, Any]
+
+_PRIOR_NAMES = "discount", "log_mass", "log_u"
 
 
-def pack_run(run: Run) -> Contents:
-    """Chains may differ in length, so the arrays of each are laid end to end."""
+def pack_run(model: Model, run: Run) -> Contents:
+    """Each chain's state and draws.
+
+    What a chain does before warm-up is short, and is a matter of tuning. So a chain that is still
+    there is saved as not begun, and starts again from its seed.
+    """
     chains, pieces = [], dict[str, list[Any]]()
     for chain in run.chains:
-        state = chain.state
-        arrays = {name: getattr(state, name) for name in _STATE_ARRAYS}
-        if chain.outputs:
-            output = chain.output()
-            arrays |= output._asdict() | {"statistics": np.concatenate(output.statistics)}
-        arrays = {name: array for name, array in arrays.items() if array is not None}
-        lengths = {name: len(array) for name, array in arrays.items()}
-        chains.append([state.iteration, state.generator, state.moves, lengths])
-        for name, array in arrays.items():
-            pieces.setdefault(name, []).append(array)
-    facts = {"seed": run.seed, "goal": run.goal, "chains": chains}
-    return Contents(facts, {name: np.concatenate(parts) for name, parts in pieces.items()})
+        state, facts = chain.state, None
+        if state.iteration > 0:
+            arrays = _pack_state(model, state)
+            arrays |= _pack_draws(model, chain.output()) if chain.outputs else {}
+            for name, array in arrays.items():
+                pieces.setdefault(name, []).append(array)
+            facts = {
+                "iteration": state.iteration,
+                "generator": state.generator,
+                "moves": state.moves._asdict(),
+                "lengths": {name: len(array) for name, array in arrays.items()},
+            }
+        chains.append(facts)
+    goal = run.goal._asdict() | {"moves": run.goal.moves and run.goal.moves._asdict()}
+    joined = {name: np.concatenate(parts) for name, parts in pieces.items()}
+    return Contents({"seed": run.seed, "goal": goal, "chains": chains}, joined)
 
 
-def unpack_run(saved: Contents) -> Run:
-    """The inverse of `pack_run`. It has to pass `check_run` before it is used."""
-    *numbers, forced = saved.facts["goal"]
-    goal = Goal._make([*numbers, forced and Moves(*forced)])
-    chains, rest = [], dict(saved.arrays)
-    for iteration, generator, moves, lengths in saved.facts["chains"]:
-        own: dict[str, Any] = {"latents": None}
-        for name, length in lengths.items():
+def unpack_run(model: Model, saved: Contents) -> Run:
+    """The inverse of `pack_run`. It raises a ValueError unless this is a run of the model."""
+    seed, goal, rest = saved.facts["seed"], Goal(**saved.facts["goal"]), dict(saved.arrays)
+    goal = goal._replace(moves=Moves(**saved.facts["goal"]["moves"]) if goal.moves else None)
+    chains = []
+    for number, facts in enumerate(saved.facts["chains"]):
+        if facts is None:
+            chains.append(Chain(start(model, seed, number)))
+            continue
+        if facts["iteration"] <= 0:
+            raise ValueError("inconsistent iteration")
+        own = {}
+        for name, length in facts["lengths"].items():
             own[name], rest[name] = rest[name][:length], rest[name][length:]
-        arrays = {name: own[name] for name in _STATE_ARRAYS}
-        chain = Chain(State(iteration, generator=generator, moves=Moves(*moves), **arrays))
-        if "trace" in own:
-            ends = np.cumsum(own["trace"][:: goal.snapshot_stride, K], dtype=int)
-            statistics = np.split(own["statistics"], ends[:-1])
-            chain.outputs.append(Output(own["trace"], own["partitions"], statistics, own["bases"]))
-        chains.append(chain)
-    return Run(saved.facts["seed"], goal, chains)
+        outputs = [_unpack_draws(model, own, goal)] if "partitions" in own else []
+        chains.append(Chain(_unpack_state(model, facts, own), outputs))
+    run = Run(seed, goal, chains)
+    check_run(model, run)
+    return run
 
 
-def fingerprint(*things: object) -> str:
-    """A hash of the bytes of arrays, and of the `repr` of anything else."""
-    digest = hashlib.sha256()
-    for thing in things:
-        if isinstance(thing, np.ndarray):
-            digest.update(repr(thing.shape).encode())
-            digest.update(thing.ravel().data)
-        else:
-            digest.update(repr(thing).encode())
-    return digest.hexdigest()
+def _pack_state(model: Model, state: State) -> Arrays:
+    arrays = {"labels": state.labels, "streams": state.streams}
+    if state.latents is not None:
+        arrays["latents"] = from_tiles(state.latents, model.rows)
+    arrays |= _named("state.prior", _prior_fields(), state.prior_values[None])
+    return arrays | _named("state.base", base_fields(model.measure), state.base_values[None])
 
 
-class Checkpoint:
-    """A file that follows a run. The clock decides when it is written, but never what is drawn."""
+def _unpack_state(model: Model, facts: dict[str, Any], arrays: Arrays) -> State:
+    (prior_values,) = _rows("state.prior", _prior_fields(), arrays)
+    (base_values,) = _rows("state.base", base_fields(model.measure), arrays)
+    if "latents" in arrays and len(arrays["latents"]) != model.rows:
+        raise ValueError("inconsistent latents")
+    return State(
+        iteration=facts["iteration"],
+        labels=arrays["labels"],
+        latents=to_tiles(arrays["latents"]) if "latents" in arrays else None,
+        prior_values=prior_values,
+        base_values=base_values,
+        generator=facts["generator"],
+        streams=arrays["streams"],
+        moves=Moves(**facts["moves"]),
+    )
 
-    def __init__(self, path: PathLike, origin: dict[str, str]) -> None:
-        """`origin` holds, by name, all that the draws depend on."""
-        files.check_writable(path)
-        files.remove_leftovers(path)
-        self._path, self._origin = path, origin
-        self._due = time.monotonic() + _FIRST_SECONDS
-        self._failing = False
 
-    def resume(self) -> Run | None:
-        """The saved run, if there is one. One from other data or settings is refused."""
-        if not files.locate(self._path).exists():
-            return None
-        with netcdf.opened(self._path, "checkpoint") as (_, parts):
-            saved = parts["origin"].facts
-            changed = [name for name, value in self._origin.items() if saved[name] != value]
-            if not changed:
-                return unpack_run(parts["run"])
-        raise InputError(
-            f"the checkpoint {self._path} was made with other settings or data: its "
-            f"{changed[0]!r} differs. "
-            "Repeat that call to resume it, or name another file"
-        )
+def _pack_draws(model: Model, output: Output) -> Arrays:
+    clusters = np.concatenate(output.statistics)
+    return {
+        "partitions": output.partitions,
+        "trace.log_posterior": output.trace[:, LOG_POSTERIOR],
+        **_named("trace", _trace_fields(model), output.trace),
+        **_named("snapshot.cluster", statistics_fields(model.measure), clusters),
+        **_named("snapshot.base", base_fields(model.measure), output.bases),
+    }
 
-    def check(self, model: Model, run: Run) -> None:
-        """Refuse a resumed run that is not a run of this model."""
-        with netcdf.blaming(self._path):
-            check_run(model, run)
 
-    def write(self, run: Run) -> None:
-        """Save the run now. A full disk is no reason to lose it, so a failure is only logged."""
-        began = time.monotonic()
-        parts = {"origin": Contents(self._origin, {}), "run": pack_run(run)}
-        try:
-            netcdf.save(self._path, "checkpoint", parts)
-            self._failing = False
-        except (OSError, InputError) as error:
-            if not self._failing:
-                message = "The checkpoint was not updated, and sampling goes on: %s"
-                logging.getLogger("gibbsmix").warning(message, error)
-            self._failing = True
-        ended = time.monotonic()
-        self._due = ended + max(_LEAST_SECONDS, (ended - began) / _MOST_SHARE_OF_TIME)
+def _unpack_draws(model: Model, arrays: Arrays, goal: Goal) -> Output:
+    trace = _rows("trace", _trace_fields(model), arrays)
+    # It is only ever shown, and a run is not to be lost for an infinite one.
+    trace[:, LOG_POSTERIOR] = arrays["trace.log_posterior"]
+    clusters = _rows("snapshot.cluster", statistics_fields(model.measure), arrays)
+    ends = np.cumsum(trace[:: goal.snapshot_stride, K], dtype=int)
+    bases = _rows("snapshot.base", base_fields(model.measure), arrays)
+    return Output(trace, arrays["partitions"], np.split(clusters, ends[:-1]), bases)
 
-    def write_if_due(self, run: Run) -> None:
-        """Save the run if it has been a while."""
-        if time.monotonic() >= self._due:
-            self.write(run)
+
+def _prior_fields() -> Fields:
+    places = {name: np.array(at) for at, name in enumerate(_PRIOR_NAMES)}
+    return Fields("prior's values", len(places), places, np.zeros(0, int))
+
+
+def _trace_fields(model: Model) -> Fields:
+    prior = _prior_fields()
+    places = {"k": np.array(K), "entropy": np.array(ENTROPY)}
+    places |= {f"prior.{name}": np.array(PRIOR_VALUES + at) for name, at in prior.places.items()}
+    length = PRIOR_VALUES + prior.length
+    for name, sampled in model.measure.sampled.items():
+        places[f"base.{name}"] = np.arange(length, length + sampled.size).reshape(sampled.shape)
+        length += sampled.size
+    return Fields("trace", length, places, np.array([K]))
+
+
+def _named(prefix: str, fields: Fields, rows: Floats) -> Arrays:
+    """A field that the model has no use for is empty, and is left out."""
+    return {f"{prefix}.{name}": x for name, x in fields.to_arrays(rows).items() if x.size}
+
+
+def _rows(prefix: str, fields: Fields, arrays: Arrays) -> Floats:
+    used = {name: places for name, places in fields.places.items() if places.size}
+    own = {name: arrays[f"{prefix}.{name}"] for name in used}
+    check_floats(fields.what, own)
+    return fields._replace(places=used).from_arrays(own)

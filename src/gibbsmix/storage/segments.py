@@ -4,7 +4,6 @@ import numpy as np
 
 from gibbsmix.core.arrays import Ints
 from gibbsmix.core.files import Contents
-from gibbsmix.kernels.measure import lay_out
 from gibbsmix.posterior.mixtures import Mixtures
 from gibbsmix.segments.record import Segmentation
 from gibbsmix.segments.scorer import Scorer
@@ -49,10 +48,6 @@ def pack_scorer(scorer: Scorer) -> Contents:
 def unpack_scorer(saved: Contents, columns: int, levels: Ints) -> Scorer:
     """The inverse of `pack_scorer`. Compiled code trusts the shapes, so they are checked."""
     arrays = saved.arrays
-    if "parameters" in arrays:  # Format 1.
-        layout = lay_out(saved.facts["covariance"], columns, levels)
-        rows = arrays["parameters"].reshape(-1, layout.end)
-        arrays = arrays | Mixtures.from_rows(layout, rows, arrays["starts"]).to_arrays()
     mixtures = Mixtures.from_arrays(arrays, columns, levels)
     votes, tiers = (
         arrays["votes"].astype(np.float64),

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gibbsmix.core.files import Contents
-from gibbsmix.tables.decide.people import People, find_people
+from gibbsmix.tables.decide.people import People
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.table import Table
 
@@ -53,8 +53,5 @@ def unpack_table(saved: Contents) -> Table:
     encoding = Encoding.from_dict(saved.facts["encoding"])
     if len(index) != len(frame) or len(frame) < 2 or not all(encoding.levels.values()):
         raise ValueError("inconsistent table")
-    if "people" in saved.arrays:
-        people = People(saved.arrays["people"], saved.facts["person_column"])
-    else:
-        people = find_people(frame.set_axis(index))
+    people = People(saved.arrays["people"], saved.facts["person_column"])
     return Table(frame, index, decisions, encoding, encoding.encode(frame), people)
