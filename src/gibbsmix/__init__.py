@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from gibbsmix.priors.notation import parse_prior as parse_prior
     from gibbsmix.priors.pitman_yor import PitmanYor as PitmanYor
     from gibbsmix.priors.prior import Prior as Prior
-    from gibbsmix.report.plots import plot_priors as plot_priors
+    from gibbsmix.report.cluster_plots import plot_priors as plot_priors
     from gibbsmix.tables.read.reader import read as read
 
 # Names are imported on first use, so that `gibbsmix --help` loads neither numba nor pandas.
@@ -58,7 +58,7 @@ _HOMES = {
     "fit": "api.fit",
     "load": "api.load",
     "parse_prior": "priors.notation",
-    "plot_priors": "report.plots",
+    "plot_priors": "report.cluster_plots",
     "read": "tables.read.reader",
 }
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gibbsmix.report.customer_map import customer_map
-from gibbsmix.report.plane import choose_axes
+from gibbsmix.report.map_axes import choose_axes
 from gibbsmix.tables.table import prepare
 from tests.fits import short_fit
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import gibbsmix as gm
+from gibbsmix.report.records import FitRecord
 from tests.fits import customers, groups, short_fit
 
 
@@ -50,7 +51,7 @@ def test_doubts_come_before_the_segments(words, fit, segments, monkeypatch):
         return words(fit, segments).partition("50 customers 2")[0]
 
     assert "has not converged" in opening(segments)
-    monkeypatch.setattr(gm.Fit, "converged", True)
+    monkeypatch.setattr(FitRecord, "converged", True)
     assert "Read with care" not in opening(segments)
     assert "Repeatability is low" in opening(replace(segments, repeatability=0.6))
 

@@ -23,6 +23,7 @@ from gibbsmix.core.files import PathLike
 from gibbsmix.core.partitions import adjusted_rand
 from gibbsmix.posterior.posterior import CREDIBLE
 from gibbsmix.report import comparison_text
+from gibbsmix.report.records import ComparisonRecord
 from gibbsmix.sampler.runs.executors import workers
 
 if TYPE_CHECKING:
@@ -167,6 +168,12 @@ class Comparison:
         sentences["convergence"] = verdict.about_convergence(table)
         return {topic: text for topic, text in sentences.items() if text}
 
+    @property
+    def record(self) -> ComparisonRecord:
+        """What the report is made from."""
+        frames = self.table, self.sensitivity, self.segments, self.labels
+        return ComparisonRecord(*frames, list(self.verdict.values()))
+
     def summary(self) -> str:
         """A page of text: the verdict, the priors and the main figures."""
         return comparison_text.summary(self._posteriors[0], self.table, self.verdict)
@@ -184,7 +191,7 @@ class Comparison:
 
     def plot_k(self, *, prior: bool = False, ax: "Axes | None" = None) -> "Axes":
         """Draw the posterior of K under each prior, or with `prior=True` the priors themselves."""
-        from gibbsmix.report.plots import plot_laws
+        from gibbsmix.report.cluster_plots import plot_laws
 
         which = "prior" if prior else "posterior"
         return plot_laws(self._laws_of_k(which), which, ax)

@@ -10,6 +10,7 @@ from gibbsmix.api.sampling import Surroundings, finish
 from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.core.files import PathLike
 from gibbsmix.core.hyperpriors import Gamma
+from gibbsmix.core.messages import Call, Option
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.kernels.measure import Measure, build_measure
 from gibbsmix.priors.dirichlet import DirichletProcess
@@ -124,8 +125,13 @@ def lay_out_base(table: Table, base: Gaussian) -> Measure:
     encoding = table.encoding
     if not encoding.raw and (base.mean is not None or base.scale is not None):
         raise InputError(
-            "the base's mean and scale carry units, so they need raw=True. "
-            "Otherwise set the size of clusters with Gaussian(width=)"
+            "the base's mean and scale carry units",
+            *(
+                "Pass ",
+                Option("raw", True),
+                ", or size clusters with ",
+                Option("width", of="Gaussian"),
+            ),
         )
     measure = build_measure(base, table.cells, encoding.centre, encoding.spread)
     check_cluster_size(measure)
@@ -137,7 +143,9 @@ def choose_prior(prior: Prior | str | None, expected_clusters: float | None, tab
     if expected_clusters is not None:
         if prior is not None:
             raise InputError(
-                "give prior or expected_clusters, not both. See calibrate for a family"
+                "the expected number of clusters sets the prior",
+                *("Give ", Option("prior"), " or ", Option("expected_clusters"), ", not both. "),
+                *("For another family, see ", Call("calibrate")),
             )
         return DirichletProcess.calibrate(table.cells.rows, mean=expected_clusters)
     if isinstance(prior, str):

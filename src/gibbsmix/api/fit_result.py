@@ -1,10 +1,9 @@
 """`Fit`: the draws of one model, and the way to every summary of them."""
 
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Executor
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from gibbsmix.api.segments_result import Segments
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.convergence import Verdict, judge
 from gibbsmix.core.errors import ConvergenceWarning, InputError, check_count
-from gibbsmix.core.files import PathLike
+from gibbsmix.core.files import PathLike, check_writable
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.kernels.layout import SIZE
 from gibbsmix.posterior import density, traces
@@ -26,8 +25,9 @@ from gibbsmix.posterior.settling import density_error
 from gibbsmix.posterior.similarity import similarity
 from gibbsmix.priors.finite import FiniteMixture
 from gibbsmix.priors.prior import Prior
-from gibbsmix.report import text
-from gibbsmix.report.convergence import about_run
+from gibbsmix.report import fit_text
+from gibbsmix.report.records import Compared, FitRecord
+from gibbsmix.report.run_text import about_run
 from gibbsmix.sampler.chain.model import Model, build_model
 from gibbsmix.sampler.runs.run import Run
 from gibbsmix.sampler.runs.stopping import Settings, check_room
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     import xarray as xr
     from matplotlib.axes import Axes
 
-    from gibbsmix.api.comparison_result import Comparison
+Result = TypeVar("Result")
 
 
 class Fit:
@@ -54,10 +54,19 @@ class Fit:
     def __init__(
         self, table: Table, base: Gaussian, model: Model, run: Run, complete: bool
     ) -> None:
-        self.base, self.complete = base, complete
+        self.base = base
+        self._take(table, model, run, complete)
+
+    def _take(self, table: Table, model: Model, run: Run, complete: bool) -> None:
+        """Stand for this run, and forget what was computed from any other."""
         self.posterior = Posterior(table, model.prior, model.measure, run.collect(model), run.seed)
-        self._positions, self._run = model.positions, run
-        self._partitions: dict[str, Ints] = {}
+        self.complete, self._positions, self._run = complete, model.positions, run
+        self._kept: dict[Hashable, Any] = {}
+
+    def _once(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        if key not in self._kept:
+            self._kept[key] = compute()
+        return cast(Result, self._kept[key])
 
     def __repr__(self) -> str:
         chains, draws = self.k.shape
@@ -96,23 +105,31 @@ class Fit:
         steps = {"chain": np.arange(len(labels)), "draw": stride * np.arange(labels.shape[1])}
         return xr.DataArray(labels.astype(np.int32), steps, ("chain", "draw", "row"), "partition")
 
-    @cached_property
+    @property
     def verdict(self) -> Verdict:
         """What misses the limits on R-hat or ESS, and whether the density has settled."""
+        return self._once("verdict", self._judge)
+
+    def _judge(self) -> Verdict:
         verdict = judge(self.posterior.draws.traces, self._run.partitions())
         if verdict.converged:
             return verdict
         return verdict._replace(density_error=density_error(self.posterior))
 
     @property
+    def record(self) -> FitRecord:
+        """What the summary and the report are made from."""
+        return FitRecord(self.posterior, self.verdict, self.complete)
+
+    @property
     def converged(self) -> bool:
         """Whether every trace has R-hat at most 1.01, and bulk and tail ESS at least 400."""
-        return self.complete and self.verdict.converged
+        return self.record.converged
 
-    @cached_property
+    @property
     def k_estimate(self) -> traces.KEstimate:
         """K's `mean` and `chain_means`, and once converged its `mcse` and 95% `interval`."""
-        return traces.estimate_k(self.posterior.draws.traces["k"], self.converged)
+        return self.record.k_estimate
 
     def warn(self) -> None:
         """Raise a `ConvergenceWarning` unless the fit has converged."""
@@ -131,7 +148,7 @@ class Fit:
 
     def summary(self) -> str:
         """A page of text: the model, the columns, K, the point partition and convergence."""
-        return text.summary(self.posterior, self.partition(), self.verdict, self.complete)
+        return fit_text.summary(self.record, self.partition())
 
     def k_posterior(self) -> pd.DataFrame:
         """The law of K before and after the data.
@@ -162,9 +179,7 @@ class Fit:
 
     def partition(self, loss: Literal["vi", "binder"] = "vi") -> Ints:
         """The partition with the least expected loss: labels from zero, largest cluster first."""
-        if loss not in self._partitions:
-            self._partitions[loss] = point_partition(self.posterior, loss)
-        return self._partitions[loss].copy()
+        return self._once(("partition", loss), lambda: point_partition(self.posterior, loss)).copy()
 
     def clusters(self) -> pd.DataFrame:
         """`size`, `weight`, `mean[x]` and `covariance[x,y]` of the point partition's clusters.
@@ -184,10 +199,10 @@ class Fit:
         """
         return Segments.of(build_segments(self.posterior, n, like))
 
-    @cached_property
+    @property
     def mixtures(self) -> Mixtures:
         """Draws of the whole mixture, on the latent scale."""
-        return density.predictive_mixtures(self.posterior)
+        return self._once("mixtures", lambda: density.predictive_mixtures(self.posterior))
 
     def density(
         self, points: Any, columns: Sequence[Hashable] | str | None = None, mass: float = CREDIBLE
@@ -224,7 +239,7 @@ class Fit:
         run.aim(model, total, len(run.chains))
         around = Surroundings(progress, executor)
         run, complete = finish(posterior.table, model, run, Settings(draws=total), around)
-        self.__dict__ = Fit(posterior.table, self.base, model, run, complete).__dict__
+        self._take(posterior.table, model, run, complete)
         self.warn()
         return self
 
@@ -233,7 +248,7 @@ class Fit:
         path: PathLike,
         segments: Segments | None = None,
         outcome: Any = None,
-        comparison: "Comparison | None" = None,
+        comparison: Compared | None = None,
         *,
         title: str | None = None,
     ) -> None:
@@ -248,11 +263,19 @@ class Fit:
         """
         from gibbsmix.report.page import Report
 
-        Report(self, segments, outcome, comparison, title).write(path)
+        check_writable(path)
+        segments = self.segments() if segments is None else segments
+        if not isinstance(segments, Segments):
+            raise InputError(f"segments must come from fit.segments(), got {type(segments)}")
+        if len(segments.fitted("report").labels) != self.posterior.rows:
+            raise InputError("these segments come from another table than this fit's")
+        means = None if outcome is None else segments.summarize(outcome)
+        compared = None if comparison is None else comparison.record
+        Report(self.record, segments, means, compared, title).write(path)
 
     def plot_k(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the prior and the posterior of the number of clusters."""
-        from gibbsmix.report.plots import plot_k
+        from gibbsmix.report.cluster_plots import plot_k
 
         return plot_k(self.k_posterior(), ax)
 
@@ -266,7 +289,7 @@ class Fit:
 
     def plot_similarity(self, rows: int = 500, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the similarity matrix of at most this many rows, ordered by cluster."""
-        from gibbsmix.report.plots import plot_similarity
+        from gibbsmix.report.cluster_plots import plot_similarity
 
         return plot_similarity(self.posterior, self.partition(), rows, ax)
 

@@ -150,6 +150,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. What a user can mend is one line on stderr."""
     given = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     command = typer.main.get_command(app)
+    message: object
     try:
         with console.plain_warnings():
             status = int(command.main(given, "gibbsmix", standalone_mode=False) or 0)
@@ -164,7 +165,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except InputError as error:
-        message, status = str(error), 1
+        message, status = error, 1
     except OSError as error:
         message, status = ": ".join(map(str, filter(None, [error.filename, error.strerror]))), 1
         message = message or str(error)

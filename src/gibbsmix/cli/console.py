@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from gibbsmix.report.advice import for_command_line
+from gibbsmix.cli.wording import spell
+from gibbsmix.core.words import worded
 
 INTERRUPTED = 130
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -21,9 +22,9 @@ def say(text: str, stream: TextIO | None = None) -> None:
     print(shown.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
 
 
-def complain(level: str, message: str) -> None:
+def complain(level: str, message: object) -> None:
     """One line on stderr."""
-    say(f"{level}: {' '.join(for_command_line(message).split())}", sys.stderr)
+    say(f"{level}: {' '.join(worded(message, spell).splitlines())}", sys.stderr)
 
 
 @contextmanager
@@ -34,7 +35,7 @@ def plain_warnings() -> Iterator[None]:
     def show(message: Warning | str, *_: object, **__: object) -> None:
         if str(message) not in seen:
             seen.add(str(message))
-            complain("warning", str(message))
+            complain("warning", message)
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", UserWarning)

@@ -12,10 +12,10 @@ from gibbsmix.api.fit_result import Fit
 from gibbsmix.api.segments_result import Segments
 from gibbsmix.cli import console, inputs, outputs
 from gibbsmix.cli.job import RESULTS, Job
+from gibbsmix.cli.wording import spell
 from gibbsmix.core.errors import InputError
-from gibbsmix.core.words import wrap
-from gibbsmix.report import segments_text
-from gibbsmix.report.advice import for_command_line
+from gibbsmix.core.words import worded, wrap
+from gibbsmix.report import fit_text, segments_text
 from gibbsmix.report.assessment import other_segments
 from gibbsmix.report.page import Report
 from gibbsmix.storage import netcdf
@@ -66,7 +66,7 @@ def _deliver(job: Job, result: Fit, comparison: Comparison | None) -> None:
             raise
         result.save(kept := job.out / "fit.nc")
         raise InputError(
-            f"{error}. The draws are kept: give {kept} in place of the table"
+            f"{worded(error, spell)}. The draws are kept: give {kept} in place of the table"
         ) from None
     means = None if job.outcome is None else segments.summarize(job.outcome)
     optional = {
@@ -87,8 +87,10 @@ def _deliver(job: Job, result: Fit, comparison: Comparison | None) -> None:
             segments.summary(),
             segments_text.outcome(means),
             segments_text.migration(segments.migration),
-            wrap(other_segments(segments, comparison)),
-            for_command_line((comparison or result).summary()),
+            wrap(other_segments(segments, comparison.record if comparison else None)),
+            comparison.summary()
+            if comparison
+            else fit_text.summary(result.record, result.partition(), spell),
             wrap(f"Wrote to {job.out}: {', '.join(written)}" if written else closing),
         ]
         console.say("\n\n".join(filter(None, pages)))
@@ -108,13 +110,14 @@ def _write(
     chance = segments.probabilities.to_numpy().max(axis=1)
     assignments = outputs.by_customer(segments.labels.to_frame().assign(probability=chance))
     tables = {"assignments": assignments.round({"probability": 4}), **tables}
+    compared = None if comparison is None else comparison.record
     title = None if job.is_saved else job.file.name
     with job.writing(job.out) as folder:
         result.save(folder / "fit.nc")
         segments.save(folder / "model.nc")
         for name, table in tables.items():
             outputs.write_table(table, folder / f"{name}.csv")
-        report = Report(result, segments, job.outcome, comparison, title, command_line=True)
+        report = Report(result.record, segments, tables.get("outcome"), compared, title, spell)
         report.write(folder / "report.html")
         return sorted(path.name for path in folder.iterdir())
 

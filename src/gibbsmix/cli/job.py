@@ -115,13 +115,14 @@ class Job:
             if self.like is not None:
                 self.like.encoding.select(table.frame)
         except InputError as error:
-            raise InputError(f"--like {self.segmenting.like} does not suit: {error}") from None
+            raise InputError(
+                f"--like {self.segmenting.like} does not suit: {error.cause}"
+            ) from None
         try:
             if self.outcome is not None:
                 outcomes.summarize(self.outcome, pd.Series(1, table.ids), table.frame)
         except InputError as error:
-            cause = str(error).partition(". Correct")[0]
-            raise InputError(f"--outcome {self.segmenting.outcome}: {cause}") from None
+            raise InputError(f"--outcome {self.segmenting.outcome}: {error.cause}") from None
 
     @property
     def _inputs(self) -> list[Path | None]:

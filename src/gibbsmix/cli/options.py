@@ -132,5 +132,5 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     run.__name__, run.__doc__ = command.__name__, command.__doc__
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     keywords = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in flat]
-    run.__dict__["__signature__"] = inspect.Signature(keywords)
+    run.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
     return run

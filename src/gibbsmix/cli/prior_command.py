@@ -10,7 +10,7 @@ from gibbsmix.core.errors import InputError
 from gibbsmix.core.files import replacing
 from gibbsmix.priors.notation import FAMILIES, parse_prior
 from gibbsmix.priors.prior import Prior
-from gibbsmix.report.ranges import binned_k, likely_k
+from gibbsmix.report.k_range import binned_k, likely_k
 
 _FORMATS = (".png", ".svg", ".pdf")
 _MOST_LINES = 20
@@ -55,7 +55,7 @@ def show(priors: list[Prior], rows: int, plot: Path | None, output: Output) -> N
     if plot is not None:
         from matplotlib.figure import Figure
 
-        from gibbsmix.report.plots import plot_priors
+        from gibbsmix.report.cluster_plots import plot_priors
 
         figure = Figure((7, 4), layout="constrained")
         plot_priors(priors, rows, ax=figure.subplots())

@@ -1,6 +1,9 @@
 """Small helps for writing sentences."""
 
+import re
 import textwrap
+
+from gibbsmix.core.messages import Message, Spelling
 
 WIDTH = 88
 
@@ -11,5 +14,19 @@ def counted(count: int, noun: str) -> str:
 
 
 def wrap(paragraph: str, indent: int = 0) -> str:
-    """Fold a paragraph to the page, indenting all lines but the first."""
-    return textwrap.fill(paragraph, WIDTH, subsequent_indent=" " * indent, break_on_hyphens=False)
+    """Fold a paragraph to the page, indenting all lines but the first. A `command` stays whole."""
+    glued = re.sub("`[^`]*`", lambda command: command[0].replace(" ", "\0"), paragraph)
+    margin = " " * indent
+    return textwrap.fill(
+        glued, WIDTH, subsequent_indent=margin, break_on_hyphens=False, break_long_words=False
+    ).replace("\0", " ")
+
+
+def worded(text: object, spelling: Spelling = str) -> str:
+    """A message in an interface's own terms, or anything else as it prints."""
+    return text.worded(spelling) if isinstance(text, Message) else str(text)
+
+
+def sentence(text: object, spelling: Spelling = str) -> str:
+    """`worded`, with a final stop."""
+    return f"{worded(text, spelling).removesuffix('.')}."

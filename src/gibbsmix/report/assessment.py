@@ -1,16 +1,13 @@
 """How far to trust a result, in words for someone who does not know the method."""
 
 import math
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from gibbsmix.api.segments_result import Segments
 from gibbsmix.comparison.verdict import HOLDS, SOMEWHAT, STRONGLY, UNCLEAR
 from gibbsmix.core.words import counted
+from gibbsmix.report.records import ComparisonRecord, FitRecord
 from gibbsmix.segments.choice import REPEATABLE
-
-if TYPE_CHECKING:
-    from gibbsmix.api.comparison_result import Comparison
-    from gibbsmix.api.fit_result import Fit
+from gibbsmix.segments.record import Segmentation
 
 _SURE, _MOST_CUSTOMERS = 0.8, 0.7
 
@@ -24,13 +21,15 @@ class Check(NamedTuple):
     state: Literal["good", "caution", "unknown"]
 
 
-def checks(fit: "Fit", segments: Segments, comparison: "Comparison | None") -> list[Check]:
+def checks(
+    fit: FitRecord, segments: Segmentation, comparison: ComparisonRecord | None
+) -> list[Check]:
     """One population has no assignments to doubt."""
     assignments = [_repeatability(segments), _certainty(segments)] if len(segments) > 1 else []
     return [*assignments, _convergence(fit), _sensitivity(segments, comparison)]
 
 
-def caution(fit: "Fit", segments: Segments) -> str:
+def caution(fit: FitRecord, segments: Segmentation) -> str:
     """What must be read before the segments, if anything."""
     if not fit.complete:
         return "The run was interrupted, so everything here is provisional."
@@ -50,7 +49,7 @@ def caution(fit: "Fit", segments: Segments) -> str:
     return ""
 
 
-def other_segments(segments: Segments, comparison: "Comparison | None") -> str:
+def other_segments(segments: Segmentation, comparison: ComparisonRecord | None) -> str:
     """A note where the comparison's segments are not these, and its numbers would mislead."""
     if comparison is None or segments.labels.equals(comparison.labels.iloc[:, 0]):
         return ""
@@ -60,7 +59,7 @@ def other_segments(segments: Segments, comparison: "Comparison | None") -> str:
     )
 
 
-def _repeatability(segments: Segments) -> Check:
+def _repeatability(segments: Segmentation) -> Check:
     question, good = "Would another run agree?", segments.repeatability >= REPEATABLE
     if math.isnan(segments.repeatability):
         return Check(question, "Not known", "That takes several chains and more draws.", "unknown")
@@ -72,7 +71,7 @@ def _repeatability(segments: Segments) -> Check:
     )
 
 
-def _certainty(segments: Segments) -> Check:
+def _certainty(segments: Segmentation) -> Check:
     share = (segments.probabilities.to_numpy().max(axis=1) >= _SURE).mean()
     return Check(
         "Are customers clearly placed?",
@@ -82,7 +81,7 @@ def _certainty(segments: Segments) -> Check:
     )
 
 
-def _convergence(fit: "Fit") -> Check:
+def _convergence(fit: FitRecord) -> Check:
     question, chains = "Did the sampler converge?", fit.posterior.chains
     if not fit.complete:
         return Check(question, "Interrupted", "The run was stopped before its end.", "caution")
@@ -91,9 +90,9 @@ def _convergence(fit: "Fit") -> Check:
     return Check(question, "Yes", f"The diagnostics pass, on {counted(chains, 'chain')}.", "good")
 
 
-def _sensitivity(segments: Segments, comparison: "Comparison | None") -> Check:
+def _sensitivity(segments: Segmentation, comparison: ComparisonRecord | None) -> Check:
     question = "Does the prior matter?"
-    if comparison is None or len(comparison.fits) < 2:
+    if comparison is None or len(comparison.table) < 2:
         return Check(question, "Not checked", "Only one prior was fitted.", "unknown")
     finding = comparison.sensitivity["finding"]["segments"]
     subject = "the default segments" if other_segments(segments, comparison) else "the segments"
@@ -104,4 +103,4 @@ def _sensitivity(segments: Segments, comparison: "Comparison | None") -> Check:
         UNCLEAR: ("Unclear", f"{subject} differ about as much as between runs"),
     }[finding]
     state: Literal["good", "caution"] = "good" if finding == HOLDS else "caution"
-    return Check(question, answer, f"Across {len(comparison.fits)} priors, {detail}.", state)
+    return Check(question, answer, f"Across {len(comparison.table)} priors, {detail}.", state)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gibbsmix.api.segments_result import Segments
 from gibbsmix.core.arrays import Floats
-from gibbsmix.report.plane import Axis, choose_axes
-from gibbsmix.tables.limits import SHARED_ROWS
+from gibbsmix.core.privacy import CROWD
+from gibbsmix.report.map_axes import Axis, choose_axes
+from gibbsmix.segments.record import Segmentation
 
 ACROSS, UP = 112, 36
 """Every other cell of this grid holds a dot, which makes the lattice hexagonal."""
@@ -31,7 +31,7 @@ class CustomerMap(NamedTuple):
     """With one column, the dots are stacked into its histogram."""
 
 
-def customer_map(segments: Segments) -> CustomerMap | None:
+def customer_map(segments: Segmentation) -> CustomerMap | None:
     """None where there is no numeric column, or too few customers to hide each among others."""
     fitted, encoding = segments.fitted("map"), segments.encoding
     rows = len(fitted.frame)
@@ -55,7 +55,7 @@ def customer_map(segments: Segments) -> CustomerMap | None:
         shown = total > 0.35
         busy = np.quantile(total[shown], 0.95) if shown.any() else 1.0
         size = 0.96 * np.minimum(total / busy, 1) ** 0.36
-    shown &= (neighbours >= SHARED_ROWS) & ((across + up) % 2 == 0)
+    shown &= (neighbours >= CROWD) & ((across + up) % 2 == 0)
     if not shown.any():
         return None
     dots = pd.DataFrame(

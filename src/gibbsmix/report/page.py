@@ -3,76 +3,69 @@
 import functools
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
-import numpy as np
+import pandas as pd
 
-from gibbsmix.api.segments_result import Segments
 from gibbsmix.core.convergence import LEAST_ESS, MOST_RHAT
-from gibbsmix.core.errors import InputError
-from gibbsmix.core.files import PathLike, check_writable, replacing
-from gibbsmix.core.words import counted
+from gibbsmix.core.files import PathLike, replacing
+from gibbsmix.core.messages import Call, Spelling
+from gibbsmix.core.privacy import CROWD
+from gibbsmix.core.words import counted, sentence
+from gibbsmix.posterior import traces
 from gibbsmix.posterior.posterior import interval
-from gibbsmix.report import assessment, charts, palette
-from gibbsmix.report.advice import for_command_line
+from gibbsmix.report import assessment, page_geometry, palette
 from gibbsmix.report.comparison_text import FIGURES, figures, rounded
-from gibbsmix.report.convergence import about_run
 from gibbsmix.report.customer_map import ASPECT, customer_map
+from gibbsmix.report.records import ComparisonRecord, FitRecord
+from gibbsmix.report.run_text import about_run
 from gibbsmix.report.segments_text import figure
-from gibbsmix.tables.limits import SHARED_ROWS
-
-if TYPE_CHECKING:
-    from gibbsmix.api.comparison_result import Comparison
-    from gibbsmix.api.fit_result import Fit
+from gibbsmix.segments.record import Segmentation
 
 
 @dataclass(frozen=True)
 class Report:
     """What a report is of. See `Fit.report`."""
 
-    fit: "Fit"
-    segments: Segments | None = None
-    outcome: Any = None
-    comparison: "Comparison | None" = None
+    fit: FitRecord
+    segments: Segmentation
+    means: pd.DataFrame | None = None
+    """Of an outcome, from `Segments.summarize`."""
+    comparison: ComparisonRecord | None = None
     title: str | None = None
-    command_line: bool = False
-    """Whether advice names options, rather than Python arguments."""
+    spelling: Spelling = str
 
     def write(self, path: PathLike) -> None:
         """Write the file, whole or not at all."""
-        check_writable(path)
         page = render("report", **self._contents())
         with replacing(path) as temporary:
             temporary.write_text(page, encoding="utf-8")
 
     def _contents(self) -> dict[str, Any]:
-        fit, posterior, comparison = self.fit, self.fit.posterior, self.comparison
-        segments = fit.segments() if self.segments is None else self.segments
-        if not isinstance(segments, Segments):
-            raise InputError(f"segments must come from fit.segments(), got {type(segments)}")
-        if len(segments.fitted("report").labels) != posterior.rows:
-            raise InputError("these segments come from another table than this fit's")
-        means = None if self.outcome is None else segments.summarize(self.outcome)
+        fit, segments, means, comparison = self.fit, self.segments, self.means, self.comparison
+        posterior, k = fit.posterior, fit.posterior.draws.traces["k"]
         contents = {
             **vars(self),
-            "segments": segments,
             "rows": posterior.rows,
-            "advise": for_command_line if self.command_line else str,
+            "sentence": functools.partial(sentence, spelling=self.spelling),
             "caution": assessment.caution(fit, segments),
             "checks": assessment.checks(fit, segments, comparison),
             "other_segments": assessment.other_segments(segments, comparison),
+            "how_to_compare": self.spelling(Call("gm.compare")),
             "map": customer_map(segments),
-            "panels": charts.panels(segments),
-            "means": means,
-            "outcome": None if means is None else charts.outcome_spans(means),
-            "k_bars": charts.k_bars(fit.k_posterior()),
-            "k_ends": interval(fit.k.ravel().astype(np.float64)).round().astype(int),
-            "k_traces": charts.k_traces(fit.k),
-            "convergence": f"{about_run(fit.verdict, fit.complete)}.",
+            "panels": page_geometry.panels(segments),
+            "outcome": None if means is None else page_geometry.outcome_spans(means),
+            "k_bars": page_geometry.k_bars(traces.k_posterior(posterior, fit.converged)),
+            "k_ends": interval(k.ravel()).round().astype(int),
+            "k_traces": page_geometry.k_traces(k),
+            "convergence": about_run(fit.verdict, fit.complete),
+            "diagnostics": traces.diagnostics(posterior, fit.converged),
         }
         if comparison is not None:
-            contents["k_spans"] = charts.spans(comparison.table[["k_mean", "k_lower", "k_upper"]])
+            contents["k_spans"] = page_geometry.spans(
+                comparison.table[["k_mean", "k_lower", "k_upper"]]
+            )
         return contents
 
 
@@ -106,6 +99,6 @@ def _environment() -> jinja2.Environment:
         "ASPECT": ASPECT,
         "LEAST_ESS": LEAST_ESS,
         "MOST_RHAT": MOST_RHAT,
-        "SHARED_ROWS": SHARED_ROWS,
+        "CROWD": CROWD,
     }
     return environment

@@ -5,18 +5,18 @@ from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection
 from matplotlib.patches import Patch
 
-from gibbsmix.api.segments_result import Segments
 from gibbsmix.core.errors import InputError
 from gibbsmix.report.canvas import canvas, legend, ticks, titled
 from gibbsmix.report.customer_map import ASPECT, customer_map
 from gibbsmix.report.palette import FAINT, INK, colour, ink_on, shade, tint
+from gibbsmix.segments.record import Segmentation
 
 _MOST_COLUMNS = 20
 _GAP = 0.025
 """Between the bars of a migration, as a share of all customers."""
 
 
-def plot_profiles(segments: Segments, ax: Axes | None) -> Axes:
+def plot_profiles(segments: Segmentation, ax: Axes | None) -> Axes:
     """See `Segments.plot_profiles`."""
     ranks = segments.ranks
     if ranks.empty:
@@ -43,7 +43,7 @@ def plot_profiles(segments: Segments, ax: Axes | None) -> Axes:
     return titled(ax, "mean percentile of the segment's customers", "")
 
 
-def plot_map(segments: Segments, ax: Axes | None) -> Axes:
+def plot_map(segments: Segmentation, ax: Axes | None) -> Axes:
     """See `Segments.plot_map`."""
     if (found := customer_map(segments)) is None:
         raise InputError("a map needs a modelled numeric column, and more customers than these")
@@ -68,7 +68,7 @@ def plot_map(segments: Segments, ax: Axes | None) -> Axes:
     return titled(ax, found.x.title, found.y.title)
 
 
-def plot_migration(segments: Segments, ax: Axes | None) -> Axes:
+def plot_migration(segments: Segmentation, ax: Axes | None) -> Axes:
     """See `Segments.plot_migration`."""
     if (moves := segments.migration) is None:
         raise InputError("there is no migration: it comes from fit.segments(like=earlier)")
@@ -115,6 +115,6 @@ def _badge(ax: Axes, x: float, y: float, number: int, size: float = 8) -> None:
     )
 
 
-def _key(ax: Axes, segments: Segments) -> None:
+def _key(ax: Axes, segments: Segmentation) -> None:
     entries = {f"{n}  {name}": Patch(color=colour(n)) for n, name in segments.names.items()}
     legend(ax, entries, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, handlelength=0.9)

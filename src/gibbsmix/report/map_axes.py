@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.privacy import CROWD, roundest
 from gibbsmix.segments.profiles import spell
 from gibbsmix.tables.encode.encoding import Encoding
-from gibbsmix.tables.limits import SHARED_ROWS
 from gibbsmix.tables.read.values import as_floats, from_days
 
 _JUDGED_ROWS, _CANDIDATES, _TICKS = 5000, 10, 6
@@ -33,7 +33,7 @@ def choose_axes(frame: pd.DataFrame, encoding: Encoding, labels: Ints) -> list[A
         # A rounded value stands for its whole step, or a count would be drawn as stripes.
         spread = scale.step * rng.uniform(-0.5, 0.5, len(frame))
         latent[name] = scale.to_latent(as_floats(frame[name]) + spread).clip(-30, 30)
-    names = [name for name in latent if np.isfinite(latent[name]).sum() > 2 * SHARED_ROWS]
+    names = [name for name in latent if np.isfinite(latent[name]).sum() > 2 * CROWD]
     if len(names) > 2:
         some = slice(None, None, math.ceil(len(frame) / _JUDGED_ROWS))
 
@@ -68,7 +68,7 @@ def _purity(columns: list[Floats], labels: Ints) -> float:
 def _limits(values: Floats) -> tuple[float, float]:
     """Ends that several rows lie beyond, so that they tell of no one customer, and a margin."""
     seen = values[~np.isnan(values)]
-    tail = min(max(0.006, SHARED_ROWS / len(seen)), 0.25)
+    tail = min(max(0.006, CROWD / len(seen)), 0.25)
     low, high = np.quantile(seen, [tail, 1 - tail])
     margin = (0.06 + 2.5 * tail) * (high - low) or 1.0
     return low - margin, high + margin
@@ -100,7 +100,7 @@ def _column_axis(name: str, latent: Floats, encoding: Encoding) -> Axis:
         step = round_step(values[-1] - values[0], _TICKS + 2)
         marks = step * np.arange(math.ceil(values[0] / step), math.floor(values[-1] / step) + 1)
     else:
-        marks = np.array([_roundest(*values[i : i + 2]) for i in range(_TICKS)])
+        marks = np.array([roundest(*values[i : i + 2]) for i in range(_TICKS)])
     possible = np.isclose(scale.observe(scale.to_latent(marks)), marks, 1e-9, 0.03 * gaps.min())
     marks = marks[possible] if possible.sum() > 1 else marks
     ticks: dict[str, float] = {}
@@ -117,11 +117,3 @@ def round_step(span: float, most: int) -> float:
     """The least of 1, 2 or 5 times a power of ten that cuts a span into at most this many."""
     power = 10.0 ** math.floor(math.log10(span / most))
     return next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor * most >= span)
-
-
-def _roundest(low: float, high: float) -> float:
-    """The number between these that takes fewest digits to say."""
-    top = math.ceil(math.log10(max(abs(low), abs(high), 1e-300)))
-    steps = (factor * 10.0**power for power in range(top, top - 17, -1) for factor in (1, 0.5, 0.2))
-    rounded = (step * round((low + high) / 2 / step) for step in steps if step)
-    return next((value for value in rounded if low <= value <= high), low)

@@ -3,19 +3,20 @@
 import numpy as np
 
 from gibbsmix.core.arrays import Ints
-from gibbsmix.core.convergence import Verdict
-from gibbsmix.core.words import counted, wrap
+from gibbsmix.core.messages import Spelling
+from gibbsmix.core.words import counted, sentence, wrap
 from gibbsmix.posterior.posterior import Posterior
-from gibbsmix.posterior.traces import estimate_k, k_posterior
+from gibbsmix.posterior.traces import k_posterior
 from gibbsmix.priors.finite import FiniteMixture
-from gibbsmix.report.convergence import about_k, about_run
+from gibbsmix.report.records import FitRecord
+from gibbsmix.report.run_text import about_k, about_run
 
 _MOST_LISTED = 12
 
 
-def summary(posterior: Posterior, labels: Ints, verdict: Verdict, complete: bool) -> str:
+def summary(fit: FitRecord, labels: Ints, spelling: Spelling = str) -> str:
     """The page that `Fit.summary` returns."""
-    chains, draws = posterior.draws.traces["k"].shape
+    posterior, chains, draws = fit.posterior, fit.verdict.chains, fit.verdict.draws
     used = int(posterior.table.decisions["used"].sum())
     sizes = np.bincount(labels)
     listed = ", ".join(f"{size:,}" for size in sizes[:_MOST_LISTED])
@@ -25,9 +26,9 @@ def summary(posterior: Posterior, labels: Ints, verdict: Verdict, complete: bool
         f"Prior {posterior.prior}, {posterior.measure.covariance} covariance\n"
         f"{counted(chains, 'chain')} of {draws:,} draws, seed {posterior.seed}",
         _columns(posterior),
-        _number_of_clusters(posterior, complete and verdict.converged),
+        _number_of_clusters(fit),
         wrap(f"Point partition: {counted(len(sizes), 'cluster')} of {listed}{rest} rows."),
-        wrap(f"{about_run(verdict, complete)}."),
+        wrap(sentence(about_run(fit.verdict, fit.complete), spelling)),
     ]
     return "\n\n".join(sections)
 
@@ -40,13 +41,13 @@ def _columns(posterior: Posterior) -> str:
         for name, used, kind, reason in decisions.head(4 * _MOST_LISTED).itertuples()
     ]
     if len(decisions) > len(lines):
-        lines.append(f"  and {len(decisions) - len(lines)} more, in fit.columns")
+        lines.append(f"  and {len(decisions) - len(lines)} more")
     return "\n".join(["Columns", *lines])
 
 
-def _number_of_clusters(posterior: Posterior, converged: bool) -> str:
-    estimate = estimate_k(posterior.draws.traces["k"], converged)
-    heading = wrap(f"Number of clusters K: {about_k(estimate)}.")
+def _number_of_clusters(fit: FitRecord) -> str:
+    posterior, converged = fit.posterior, fit.converged
+    heading = wrap(f"Number of clusters K: {about_k(fit.k_estimate)}.")
     if not converged:
         return heading
     table = k_posterior(posterior, converged)

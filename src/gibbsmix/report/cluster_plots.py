@@ -16,8 +16,8 @@ from gibbsmix.priors.notation import parse_prior
 from gibbsmix.priors.prior import Prior
 from gibbsmix.report.canvas import canvas, legend, titled
 from gibbsmix.report.comparison_text import rounded
+from gibbsmix.report.k_range import likely_k
 from gibbsmix.report.palette import FAINT, INK, SLATE, colour
-from gibbsmix.report.ranges import likely_k
 
 _MARKERS = "osD^vP*X"
 _MOST_MARKED = 60

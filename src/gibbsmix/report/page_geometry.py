@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gibbsmix.api.segments_result import Segments
-from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.arrays import Floats
+from gibbsmix.core.privacy import CROWD
 from gibbsmix.posterior.posterior import spaced
-from gibbsmix.report.plane import round_step
-from gibbsmix.report.ranges import binned_k, likely_k
-from gibbsmix.tables.limits import SHARED_ROWS
+from gibbsmix.report.k_range import binned_k, likely_k
+from gibbsmix.report.map_axes import round_step
+from gibbsmix.segments.record import Segmentation
 from gibbsmix.tables.read.values import as_floats
 
 _MOST_BARS, _MOST_LABELS, _TRACE_POINTS, _MOST_PANELS = 40, 8, 120, 90
@@ -43,7 +43,7 @@ def spans(table: pd.DataFrame) -> list[Span]:
     return [Span(label, tuple(figures), own) for (label, *figures), own in rows]
 
 
-def panels(segments: Segments) -> tuple[list[Panel], list[Panel]]:
+def panels(segments: Segmentation) -> tuple[list[Panel], list[Panel]]:
     """The modelled columns, those that separate segments most first, and the describing ones."""
     profiles, frame, ranks = segments.profiles, segments.fitted("report").frame, segments.ranks
     reach = (ranks.max() - ranks.min()).sort_values(ascending=False, kind="stable")
@@ -64,7 +64,7 @@ def panels(segments: Segments) -> tuple[list[Panel], list[Panel]]:
 
 def outcome_spans(means: pd.DataFrame) -> list[Span]:
     """A mean of a handful of customers would reveal them, so it is left blank."""
-    return spans(means[["mean", "lower", "upper"]].where(means["customers"] >= SHARED_ROWS))
+    return spans(means[["mean", "lower", "upper"]].where(means["customers"] >= CROWD))
 
 
 def k_bars(table: pd.DataFrame) -> dict[str, Any]:
@@ -79,7 +79,7 @@ def k_bars(table: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def k_traces(k: Ints) -> dict[str, Any]:
+def k_traces(k: Floats) -> dict[str, Any]:
     """Each chain's K as the points of a line, and ticks."""
     draws = k.shape[1]
     picks = spaced(draws, _TRACE_POINTS)

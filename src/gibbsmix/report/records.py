@@ -1,0 +1,46 @@
+"""What the text, the plots and the page are made from, beside a `Segmentation`."""
+
+from typing import NamedTuple, Protocol
+
+import pandas as pd
+
+from gibbsmix.core.convergence import Verdict
+from gibbsmix.core.messages import Message
+from gibbsmix.posterior.posterior import Posterior
+from gibbsmix.posterior.traces import KEstimate, estimate_k
+
+
+class FitRecord(NamedTuple):
+    """One fit's draws, and how its run went."""
+
+    posterior: Posterior
+    verdict: Verdict
+    complete: bool
+
+    @property
+    def converged(self) -> bool:
+        """Whether the run ended, and within every limit."""
+        return self.complete and self.verdict.converged
+
+    @property
+    def k_estimate(self) -> KEstimate:
+        """What the run can say of K."""
+        return estimate_k(self.posterior.draws.traces["k"], self.converged)
+
+
+class ComparisonRecord(NamedTuple):
+    """What a comparison found. The frames are the properties of `Comparison` with these names."""
+
+    table: pd.DataFrame
+    sensitivity: pd.DataFrame
+    segments: pd.DataFrame
+    labels: pd.DataFrame
+    findings: list[str | Message]
+    """The verdict's sentences, the headline first."""
+
+
+class Compared(Protocol):
+    """A `Comparison`, as a `Fit` may know it."""
+
+    @property
+    def record(self) -> ComparisonRecord: ...
