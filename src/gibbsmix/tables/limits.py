@@ -21,6 +21,6 @@ def check_size(rows: int, columns: int) -> None:
     ):
         if size > limit:
             raise InputError(
-                f"the table has {size:,} {unit} and the limit is {limit:,}: "
-                "fit a sample of the rows, or fewer columns"
+                f"the table has {size:,} {unit} and the limit is {limit:,}",
+                "Fit a sample of the rows, or fewer columns",
             )

@@ -100,12 +100,12 @@ def hints_rating(name: str) -> bool:
 def clean_names(header: Iterable[object]) -> list[str]:
     """The names as text without padding. Two columns of one name are refused."""
     names = [
-        " ".join(str(name).split()) or f"Unnamed: {position}"
+        " ".join(str(name).lstrip("\ufeff").split()) or f"Unnamed: {position}"
         for position, name in enumerate(header)
     ]
     for name, count in Counter(names).items():
         if count > 1:
-            raise InputError(f"{count} columns are named {name!r}: give each its own name")
+            raise InputError(f"{count} columns are named {name!r}", "Give each its own name")
     return names
 
 

@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from gibbsmix.tables.decide.ties import Tally
-from gibbsmix.tables.names import hints_owner, names_id, names_row_number
-from gibbsmix.tables.read.reader import as_text
-from gibbsmix.tables.read.values import sample
+from gibbsmix.tables.decide.tally import Tally
+from gibbsmix.tables.names import hints_id, hints_owner, names_id, names_row_number
+from gibbsmix.tables.read.labels import as_ids, sample
 
 _MANY = 20
 """With fewer different values, a column that only may be an id is a category."""
@@ -22,7 +21,7 @@ def identifies(column: pd.Series) -> bool:
     owner, is_number = hints_owner(name), column.dtype.kind in "iuf"
     if column.dtype.kind in "bmMc" or (is_number and not (owner or names_id(name))):
         return False
-    cells = as_text(sample(column)).dropna().drop_duplicates()
+    cells = as_ids(sample(column)).dropna().drop_duplicates()
     if cells.str.fullmatch(_EMAIL).mean() > 0.5:
         return True
     if owner == "thing" or (is_number and not cells.str.isdecimal().all()):
@@ -50,6 +49,20 @@ def person_column(frame: pd.DataFrame, id: str | None) -> str | None:
     return names[0] if names else None
 
 
+def choose_id(names: list[str], requests: dict[str, str]) -> str | None:
+    """The id that names the rows: one that was asked for, then one named as such, or the first."""
+    return min(
+        names,
+        key=lambda name: (
+            requests.get(name) != "id",
+            not names_id(name),
+            name.startswith("Unnamed: "),
+            not hints_id(name),
+        ),
+        default=None,
+    )
+
+
 def _expected_ties(tally: Tally) -> float:
     """How many pairs of rows would tie, were these independent draws of whole numbers."""
     values, window = tally.values, 10
@@ -65,11 +78,17 @@ def _is_uniform(tally: Tally) -> bool:
     return bool(distance < 2 / np.sqrt(len(shares)))
 
 
-def id_evidence(tally: Tally) -> str | None:
+def id_evidence(name: str, tally: Tally) -> str | None:
     """Why these whole numbers were handed out and not measured, if they were."""
     distinct = len(tally.values)
     low, high = tally.values[[0, -1]]
-    if distinct < max(10, 0.98 * tally.rows) or low < 0:
+    if (
+        (hints_id(name) or names_id(name))
+        and distinct >= max(0.9 * tally.rows, 3)
+        and tally.is_whole
+    ):
+        return "named like an id, with a different whole number in each row"
+    if distinct < max(10, 0.98 * tally.rows) or low < 0 or not tally.is_whole:
         return None
     if high - low == distinct - 1:
         return "consecutive whole numbers, one to a row"

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gibbsmix.core.arrays import Ints
-from gibbsmix.core.privacy import Gate
+from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.privacy import CROWD, Gate
 from gibbsmix.tables.decide.ids import person_column
+from gibbsmix.tables.decide.tally import Tally
 from gibbsmix.tables.names import names_row_number
-from gibbsmix.tables.read.reader import as_text
+from gibbsmix.tables.read.labels import as_ids
 
 _PILE_ROWS = 10
 """This many identical rows among unrepeated ones are a default or a state, and not one person."""
@@ -56,18 +57,18 @@ class People:
         """What may be shown of these people."""
         return Gate(self.of_row if self.repeat else None)
 
-    def once_each(self, values: np.ndarray) -> np.ndarray:
-        """Drop a person's repeats of one value, so that counting values counts people.
+    def tally(self, numbers: Floats) -> Tally:
+        """A column's tally, in which a person counts once at each of their values."""
+        if self.repeat:
+            numbers = numbers[~pd.DataFrame({0: self.of_row, 1: numbers}).duplicated().to_numpy()]
+        return Tally.of(numbers)
 
-        Args:
-            values: One for each row.
-
-        Returns:
-            The values that remain.
-        """
-        if not self.repeat:
-            return values
-        return values[~pd.DataFrame({0: self.of_row, 1: values}).duplicated().to_numpy()]
+    def are_few(self, numbers: Floats, tally: Tally) -> bool:
+        """Whether a column's mean would give away the few people who are off its usual value."""
+        if (len(tally.values) > CROWD and not self.repeat) or self.count < 2 * CROWD:
+            return False
+        usual = tally.values[np.argmax(tally.counts)] if tally.counts.max() >= CROWD else np.inf
+        return not self.gate.admits((numbers != usual) & ~np.isnan(numbers))
 
 
 def find_people(frame: pd.DataFrame, id: str | None = None) -> People:
@@ -88,7 +89,7 @@ def find_people(frame: pd.DataFrame, id: str | None = None) -> People:
     else:
         column = frame[name]
         is_number = column.dtype.kind in "iuf"
-        keys = pd.factorize(column if is_number else as_text(column))[0]
+        keys = pd.factorize(column if is_number else as_ids(column))[0]
     alone = keys < 0
     keys[alone] = len(keys) + np.arange(alone.sum())
     return People(np.arange(len(keys)) if alone.all() else pd.factorize(keys)[0], name)

@@ -11,18 +11,14 @@ from numpy.typing import ArrayLike
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.errors import DataWarning, InputError
+from gibbsmix.core.messages import Option
 from gibbsmix.tables.encode.scales import Scale
 from gibbsmix.tables.encode.transforms import Transform
 from gibbsmix.tables.names import find_name, hints_owner, match_name, name_cell, names_id
+from gibbsmix.tables.read.dates import as_dates
+from gibbsmix.tables.read.labels import as_labels, label_key
 from gibbsmix.tables.read.sources import as_frame, is_path, is_unnamed, row_ids
-from gibbsmix.tables.read.values import (
-    as_dates,
-    as_floats,
-    as_labels,
-    as_numbers,
-    from_days,
-    label_key,
-)
+from gibbsmix.tables.read.values import as_floats, as_numbers, from_days
 
 _BLOCK_ROWS = 1 << 14
 """Rows encoded at a time: few enough for the cache, where columns are interleaved."""
@@ -120,8 +116,10 @@ class Encoding:
         numbers = as_numbers(column)
         if self.raw and (missing := np.isnan(numbers)).any():
             raise InputError(
-                f"{name_cell(column, int(np.argmax(missing)))}: raw=True allows no missing "
-                "values (NaN). Without it they are modelled"
+                f"{name_cell(column, int(np.argmax(missing)))}: the raw model allows no missing "
+                "values (NaN)",
+                "They are modelled without ",
+                Option("raw", True),
             )
         return numbers
 

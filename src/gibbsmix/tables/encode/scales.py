@@ -1,20 +1,14 @@
-"""One numeric column's map from values to latent intervals, and how it is fitted."""
+"""One numeric column's map from values to latent intervals."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from gibbsmix.core.arrays import Floats
-from gibbsmix.tables.decide import ties
-from gibbsmix.tables.decide.skew import choose_transform
-from gibbsmix.tables.decide.ties import Tally
 from gibbsmix.tables.encode.transforms import Transform
-from gibbsmix.tables.limits import SHARED_ROWS
 
 FENCE = 30.0
 """A latent beyond this is only known to be beyond it."""
-_NEGLIGIBLE = 0.02
-"""A step narrower than this on the latent scale is taken as exact, if few rows tie."""
 _SAME = 1e-5
 """Latents this close are one value, written with other rounding errors."""
 
@@ -95,86 +89,3 @@ class Scale:
         if self.floor is not None or self.never_negative:
             values = np.maximum(values, self.floor or 0.0)
         return values if self.ceiling is None else np.minimum(values, self.ceiling)
-
-
-def centre_and_spread(ordered: Floats) -> tuple[float, float]:
-    """The mean and sd of ascending values, without those that are wildly far from the rest."""
-    rows = len(ordered)
-    few = max(rows // 50, min(SHARED_ROWS - 1, rows // 5))
-    for trimmed, reach in ((rows // 5, 1000), (few, 4)):
-        low, high = ordered[trimmed], ordered[-1 - trimmed]
-        if high > low:
-            margin = reach * (high - low)
-            start, stop = np.searchsorted(ordered, [low - margin, high + margin])
-            ordered = ordered[start:stop]
-        if len(ordered) <= 2 * few:
-            break
-    # Squares of the values themselves could overflow or vanish.
-    origin, unit = ordered[len(ordered) // 2], ordered[-1] - ordered[0]
-    scaled = ordered - origin
-    scaled /= unit
-    return float(origin + unit * scaled.mean()), float(unit * scaled.std())
-
-
-def coarse_scale(tally: Tally) -> Scale:
-    """A scale that gives only the order of magnitude, for a column that few people fill."""
-    centre, spread = centre_and_spread(tally.ordered)
-    spread = float(2 ** np.ceil(np.log2(spread)))
-    return Scale(spread * round(centre / spread), spread)
-
-
-def _ends(tally: Tally, kind: str | None) -> tuple[float | None, float | None]:
-    """The floor and the ceiling."""
-    floor, ceiling = ties.find_floor(tally), ties.find_ceiling(tally)
-    low, high = float(tally.values[0]), float(tally.values[-1])
-    if kind == "rating" and tally.is_whole and low >= 0 and high <= 10:
-        return low, high  # The points of a scale are nobody's secret.
-    shared_low, shared_high = tally.counts[[0, -1]] >= SHARED_ROWS
-    is_limited = kind in ("rating", "bounded")
-    if floor is None and shared_low and (is_limited or (kind == "count" and low == 0)):
-        floor = low
-    if ceiling is None and shared_high and is_limited:
-        ceiling = high
-    if floor is not None and ceiling is not None and floor >= ceiling:
-        return floor, None
-    return floor, ceiling
-
-
-def _needs_intervals(scale: Scale, tally: Tally) -> bool:
-    """Whether ties from rounding could attract a cluster."""
-    common = np.setdiff1d(ties.common_places(tally), ties.find_piles(tally, scale.step))
-    if any(value not in (scale.floor, scale.ceiling) for value in tally.values[common]):
-        return True
-    values = tally.ordered[:: 1 + tally.rows // 2000]
-    values = values[(values != scale.floor) & (values != scale.ceiling)]
-    widths = scale.to_latent(values + scale.step / 2) - scale.to_latent(values - scale.step / 2)
-    return len(values) == 0 or (
-        len(tally.values) < tally.rows and bool((widths > _NEGLIGIBLE).mean() > 0.02)
-    )
-
-
-def fit_scale(tally: Tally, kind: str | None) -> Scale:
-    """The scale for a column with two values or more, of a given kind or of any."""
-    step, offset = (1.0, 0.0) if kind == "count" and tally.is_whole else ties.find_step(tally)
-    floor, ceiling = _ends(tally, kind)
-    transform = Transform()
-    if kind in (None, "amount", "count"):
-        transform = choose_transform(tally, step, floor, ceiling, forced=kind == "amount")
-    ordered = tally.ordered
-    if floor is not None:
-        # Under a steep transform, the floor itself may lie far below the edge of its half line.
-        ordered = np.maximum(ordered, floor + (0 if transform.is_identity else step / 4))
-    centre, spread = centre_and_spread(transform.forward(ordered))
-    piles = tuple(
-        # Wide enough for a smooth cluster to explain a modest pile. A large one is a group.
-        (float(value), float(np.clip(2 * count / tally.rows, 0.05, 0.25)))
-        for place in ties.find_piles(tally, step)
-        for value, count in [(tally.values[place], tally.counts[place])]
-        if value not in (floor, ceiling)
-    )
-    scale = Scale(centre, spread, transform, step, offset, False, floor, ceiling, piles)
-    return replace(
-        scale,
-        rounded=step > 0 and _needs_intervals(scale, tally),
-        never_negative=bool(tally.values[0] >= 0 and (tally.is_whole or not transform.is_identity)),
-    )

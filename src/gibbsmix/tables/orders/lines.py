@@ -12,9 +12,11 @@ import pyarrow as pa
 from gibbsmix.core.errors import InputError
 from gibbsmix.tables.names import match_name
 from gibbsmix.tables.orders.roles import Roles
-from gibbsmix.tables.read.reader import as_text, read_chunks
+from gibbsmix.tables.read.dates import as_dates, is_day_first
+from gibbsmix.tables.read.labels import as_ids, as_text
+from gibbsmix.tables.read.reader import read_chunks
 from gibbsmix.tables.read.sources import as_frame, is_path
-from gibbsmix.tables.read.values import as_dates, as_numbers, is_dated, is_day_first, is_numeric
+from gibbsmix.tables.read.values import as_numbers, is_dated, is_numeric
 
 _BLOCK_ROWS = 1 << 18
 _SUFFIXES = {".csv", ".tsv", ".parquet", ".pq", ".xlsx"}
@@ -91,11 +93,7 @@ def typed(block: pd.DataFrame, roles: Roles, day_first: bool) -> dict[str, Any]:
 
 def as_arrow_text(column: pd.Series) -> Any:
     """A column as text, so that 7, 7.0 and "7.0" are one value in every block."""
-    return _by_distinct(column, _spelled).cast(pa.large_string())
-
-
-def _spelled(values: pd.Series) -> pd.Series:
-    return as_text(values).str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
+    return _by_distinct(column, as_ids).cast(pa.large_string())
 
 
 def _by_distinct(column: pd.Series, convert: Callable[[pd.Series], pd.Series]) -> Any:

@@ -9,8 +9,10 @@ import pandas as pd
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Option
 from gibbsmix.tables.names import find_name, match_name, words
-from gibbsmix.tables.read.reader import as_text
-from gibbsmix.tables.read.values import holds_dates, holds_numbers, is_dated, is_numeric
+from gibbsmix.tables.read.dates import holds_dates
+from gibbsmix.tables.read.labels import as_text
+from gibbsmix.tables.read.numerals import holds_numbers
+from gibbsmix.tables.read.values import is_dated, is_numeric
 
 # For each role, the names that suggest it, from the most telling to the least.
 _NUMBER = "(id|no|nr|num|number|nummer|key|code|ref)"

@@ -1,22 +1,19 @@
-"""Where the table is in a file: its separator, and its header below any title."""
+"""Find the header among the first rows of a file, below any title."""
 
-import csv
 import warnings
 from collections import Counter
 from itertools import pairwise
 
 import pandas as pd
 
+from gibbsmix.core.errors import DataWarning, InputError
 from gibbsmix.tables.limits import check_size
 from gibbsmix.tables.names import clean_names
 from gibbsmix.tables.read.numerals import is_numeral
 
 Rows = list[list[str]]
 
-# On a tie the comma loses: it also occurs in numbers and in prose.
-_SEPARATORS = "\t;|,"
-NO_SEPARATOR = "\x1f"
-HEAD_LINES = 200
+HEAD_ROWS = 200
 """How far into a file its header is looked for."""
 
 
@@ -25,26 +22,9 @@ def is_blank(row: list[str]) -> bool:
     return not "".join(row).strip()
 
 
-def _numerals(cells: list[str]) -> list[bool]:
+def are_numerals(cells: list[str]) -> list[bool]:
+    """Which cells look like numbers."""
     return list(is_numeral(pd.Series(cells, dtype="str").str.strip()))
-
-
-def find_separator(lines: list[str]) -> str:
-    """The separator that cuts the most lines into the same number of cells."""
-    lines = [line for line in lines if line.strip()]
-    if not lines:
-        return NO_SEPARATOR
-    first, *rest = _numerals(lines)
-    if "," not in lines[0] and not first and sum(rest) > 0.9 * len(rest):
-        return NO_SEPARATOR  # One column, whose commas are inside its numbers.
-
-    def agreement(sep: str) -> int:
-        widths = [len(row) for row in csv.reader(lines, delimiter=sep, skipinitialspace=True)]
-        split = Counter(width for width in widths if width > 1)
-        return max(split.values()) if 2 * split.total() >= len(widths) else 0
-
-    best = max(_SEPARATORS, key=agreement)
-    return best if agreement(best) else NO_SEPARATOR
 
 
 def _header_position(rows: Rows) -> int:
@@ -64,7 +44,7 @@ def _header_position(rows: Rows) -> int:
 
 def _is_data(row: list[str], below: Rows) -> bool:
     """Whether a would-be header has its numbers just where the rows below it have theirs."""
-    numerals = _numerals(row)
+    numerals = are_numerals(row)
     numbers = [cell.strip() for cell, numeral in zip(row, numerals, strict=True) if numeral]
     if not numbers or (numbers == ["0"] and len(row) == 1):
         return False
@@ -75,26 +55,24 @@ def _is_data(row: list[str], below: Rows) -> bool:
     return not any(
         numeral and not named and cell.strip()
         for other in below[:5]
-        for numeral, named, cell in zip(_numerals(other), numerals, row, strict=False)
+        for numeral, named, cell in zip(are_numerals(other), numerals, row, strict=False)
     )
 
 
 def find_header(rows: Rows, *, below_title: bool) -> tuple[list[str], int]:
-    """The header's cells, and how many of the first rows of a file come before its data."""
+    """The columns' names, and how many of the first rows of a file come before its data."""
+    if all(map(is_blank, rows)):
+        raise InputError("the table is empty: it has no header and no rows")
     first = next(position for position, row in enumerate(rows) if not is_blank(row))
     position = _header_position(rows) if below_title else first
     header = rows[position]
     check_size(0, len(header))
     if not _is_data(header, rows[position + 1 :]):
-        return header, position + 1
+        return clean_names(header), position + 1
     if position > first:
         # What looked like a title is the only header there is.
         position = max(above for above in range(position) if not is_blank(rows[above]))
-        return rows[position], position + 1
-    warnings.warn("the file has no header, so its columns are named x0, x1, ...", stacklevel=2)
+        return clean_names(rows[position]), position + 1
+    cause = "the file has no header, so its columns are named x0, x1, ..."
+    warnings.warn(DataWarning(cause), stacklevel=2)
     return [f"x{place}" for place in range(len(header))], position
-
-
-def text_frame(rows: Rows, header: list[str]) -> pd.DataFrame:
-    """Rows of the header's length, as columns of text."""
-    return pd.DataFrame(rows, columns=clean_names(header), dtype="str")

@@ -11,10 +11,9 @@ import pyarrow.compute as pc
 
 from gibbsmix.core.arrays import Bools, Floats
 from gibbsmix.core.errors import InputError
-from gibbsmix.tables.names import name_cell
-
-MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "\\N"]
-"""Missing in any column."""
+from gibbsmix.core.messages import Option
+from gibbsmix.tables.names import hints_code, hints_id, name_cell, names_id
+from gibbsmix.tables.read.labels import sample
 
 # Missing among numbers, though in a column of text each may be a category.
 _NO_NUMBER = r"(?i:n\.?/?a\.?|nan|null|none|nil|missing|unknown)|[-–—?.]+|[$€£] *-|#[A-Z/0]+[!?]"
@@ -25,7 +24,8 @@ _DIGITS = rf"(?:\d+(?:[.,{_GROUPING}]\d{{2,3}})*(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]
 _AFFIX = f"(?:{_UNIT}|[-+−()'{_SPACES}])*"
 _NUMERAL = rf"{_AFFIX}(?:{_DIGITS}|(?i:inf|infinity)){_AFFIX}"
 _EITHER_WAY = r"-?[1-9]\d{0,2}[.,]\d{3}"
-_FIX = 'say which mark is the decimal one: decimal="," or "." in gm.read, or --decimal ,'
+_OPEN_END = r"[<>≤≥]=? ?\d+|\d+ ?(\+|or more)"
+_QUANTITY = r"[$€£]?-?\d[\d.,]* ?[A-Za-z°/²]{1,8}"
 
 
 class Marks(NamedTuple):
@@ -81,7 +81,42 @@ def is_readable(text: pd.Series) -> Bools:
     return is_numeral(text) & _matches(_bare(text), either)
 
 
-def shown_decimal(text: pd.Series) -> str | None:
+def holds_numbers(text: pd.Series, wanted: bool = False) -> bool:
+    """Whether a column of text was meant as numbers, whatever stray cells it has.
+
+    Digits that are labels do not count, unless the column is `wanted` in the model and they vary.
+    """
+    name, cells = str(text.name), sample(text)
+    cells = cells[is_filled(cells)]
+    numeral = is_numeral(cells)
+    if names_id(name) or hints_code(name) or hints_id(name):
+        if wanted and 5 * cells.nunique() > len(cells):
+            return True
+        return not (names_id(name) or is_code(cells)) and bool(numeral.all())
+    if not wanted and is_code(cells):
+        lengths = cells.str.len()  # One amount typed as 05 does not make a code of the rest.
+        if lengths.min() >= min(lengths.max(), 6):
+            return False
+    if not numeral.any() or 2 * numeral.sum() < len(cells):
+        # Numbers such as "12 kg" or "5k" are not labels, once there are many different ones.
+        is_quantity = cells.str.fullmatch(_QUANTITY) & ~cells.str.fullmatch(r"(19|20)\d\d \w{3}")
+        return bool(cells.nunique() > 20 and is_quantity.mean() > 0.9)
+    if cells[numeral].nunique() > 10 or numeral.all():
+        return True
+    # In 0, 1, 2, "3+" the last is one more level and not a slip.
+    return bool(numeral.mean() > 0.9 and not cells[~numeral].str.fullmatch(_OPEN_END).all())
+
+
+def find_marks(columns: list[pd.Series], sep: str | None = None) -> list[Marks]:
+    """How each column writes its numbers. One that does not tell follows the others."""
+    shown = [_shown_decimal(text) for text in columns]
+    if evidence := set(shown) - {None}:
+        agreed = evidence.pop() if len(evidence) == 1 else None
+        return [Marks(mark or agreed) for mark in shown]
+    return [Marks(_assumed_decimal(text, sep)) for text in columns]
+
+
+def _shown_decimal(text: pd.Series) -> str | None:
     """The decimal mark that most of the telling cells use: `1,5` tells, and `1,500` does not."""
     bare = _bare(text[is_numeral(text)])
     point, comma = (_matches(bare, Marks(mark).pattern()) for mark in ".,")
@@ -91,7 +126,7 @@ def shown_decimal(text: pd.Series) -> str | None:
     return "." if points >= commas else ","
 
 
-def assumed_decimal(text: pd.Series, sep: str | None = None) -> str | None:
+def _assumed_decimal(text: pd.Series, sep: str | None) -> str | None:
     """The decimal mark of a column in which no cell tells, or None if it would be a guess."""
     if sep == ";":
         return None
@@ -147,7 +182,8 @@ def to_numbers(text: pd.Series, marks: Marks) -> Floats | None:
             if marks.decimal
             else "whose mark could separate decimals or thousands"
         )
-        raise InputError(f"{name_cell(text, position)}, {cause}; {_FIX}")
+        remedy = "Say which mark is the decimal one, as in ", Option("decimal", ",", of="gm.read")
+        raise InputError(f"{name_cell(text, position)}, {cause}", *remedy)
     if text.str.contains(_UNIT, na=False).any():
         _check_one_unit(text)
     digits = bare.str.replace(f"[^-+0-9a-zA-Z{marks.decimal or ''}]", "", regex=True)

@@ -1,9 +1,10 @@
 """Read a CSV, TSV, Excel or Parquet file as a DataFrame."""
 
+import codecs
 import csv
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
@@ -13,25 +14,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gibbsmix.core.errors import InputError, check_count
+from gibbsmix.core.errors import DataWarning, InputError, check_count
 from gibbsmix.tables import limits
 from gibbsmix.tables.names import clean_names, names_id
-from gibbsmix.tables.read import totals
-from gibbsmix.tables.read.delimited import DelimitedText, open_text, undecodable
-from gibbsmix.tables.read.numerals import (
-    MISSING,
-    Marks,
-    assumed_decimal,
-    is_code,
-    is_filled,
-    is_numeral,
-    shown_decimal,
-    to_numbers,
-)
-from gibbsmix.tables.read.workbooks import sheet_text
-
-_HEAD_ROWS = 5_000
-"""The rows that settle how each column is written, however the file is then cut up."""
+from gibbsmix.tables.read import extra_rows, numerals
+from gibbsmix.tables.read.blocks import text_blocks
+from gibbsmix.tables.read.delimited import open_text, text_rows, undecodable
+from gibbsmix.tables.read.labels import SAMPLE_ROWS, as_text
+from gibbsmix.tables.read.numerals import Marks
+from gibbsmix.tables.read.workbooks import sheet_rows
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _PARQUET = {".parquet", ".pq"}
@@ -55,6 +46,10 @@ class _Options:
             )
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise InputError(f"sep must be one character, got {self.sep!r}")
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError:
+            raise InputError(f"encoding {self.encoding!r} is not known") from None
         if self.skiprows is not None:
             check_count("skiprows", self.skiprows, least=0)
 
@@ -89,14 +84,17 @@ def read(
         skiprows: How many lines lie above the header. Default: those that look like a title.
         sheet: A workbook's sheet, by name or position from zero. Default: the first with a table.
 
+    Returns:
+        A row for each of the file's, without titles, totals and notes.
+
     Raises:
         InputError: The file cannot be read, or could be read in two ways.
     """
     file = Path(path).expanduser()
     if os.path.isfile(file) and (size := file.stat().st_size) > limits.MAX_FILE_BYTES:
         raise InputError(
-            f"{file} has {size:,} bytes and the limit is {limits.MAX_FILE_BYTES:,}: "
-            "fit a sample of the rows, and score the whole file"
+            f"{file} has {size:,} bytes and the limit is {limits.MAX_FILE_BYTES:,}",
+            "Fit a sample of the rows, and score the whole file",
         )
     blocks, rows = [], 0
     for block in _blocks(file, _Options(sep, decimal, thousands, encoding, skiprows, sheet)):
@@ -116,15 +114,6 @@ def read_chunks(path: str | os.PathLike[str], rows: int, **options: Any) -> Iter
             yield chunk
 
 
-def as_text(column: pd.Series) -> pd.Series:
-    """Any column as text without padding, where 7.0 is `7` and a gap stays a gap."""
-    if pd.api.types.is_float_dtype(column):
-        text = column.astype("str").str.removesuffix(".0")
-    else:
-        text = column.astype("str").str.strip()
-    return text.mask(text.isin(MISSING))
-
-
 def _join(blocks: list[pd.DataFrame]) -> pd.DataFrame:
     """One frame, in which a column is text throughout if it is in any block."""
     for name in blocks[0].columns:
@@ -142,15 +131,17 @@ def _blocks(path: Path, options: _Options) -> Iterator[pd.DataFrame]:
         if path.suffix.lower() in _PARQUET:
             yield from _parquet_blocks(path)
         elif path.suffix.lower() in _WORKBOOKS:
-            text = sheet_text(path, options.sheet, options.skiprows, options.decimal_mark or ".")
-            yield from _parse([text], options, None)
+            sheet = sheet_rows(path, options.sheet, options.decimal_mark or ".")
+            yield from _parse(iter(sheet[options.skiprows :]), options, None)
         else:
             with open_text(path, options.encoding) as file:
-                cells = DelimitedText(file, options.separator, options.skiprows)
-                yield from _parse(cells, options, cells.sep)
+                rows, sep = text_rows(file, options.separator, options.skiprows or 0)
+                yield from _parse(rows, options, sep)
     except UnicodeError:
         raise undecodable(path, options.encoding) from None
-    except (InputError, OSError, csv.Error, pa.ArrowException) as error:
+    except InputError as error:
+        raise InputError(f"{path}: {error.cause}", *error.remedy) from None
+    except (OSError, csv.Error, pa.ArrowException) as error:
         raise InputError(f"{path}: {error}") from None
 
 
@@ -168,47 +159,31 @@ def _parquet_blocks(path: Path) -> Iterator[pd.DataFrame]:
             yield block.set_axis(pd.RangeIndex(start, start := start + len(block)))
 
 
-def _tidy(text: pd.DataFrame) -> pd.DataFrame:
-    """Without padding or blank rows, and with gaps as gaps."""
-    stripped = pd.DataFrame({name: cells.str.strip() for name, cells in text.items()})
-    blank = (stripped == "").all(axis=1)
-    if blank.any():
-        stripped = stripped[~blank]
-    for name, cells in stripped.items():
-        if (gaps := cells.isin(MISSING)).any():
-            stripped[name] = cells.mask(gaps)
-    return stripped
-
-
 def _find_marks(head: pd.DataFrame, options: _Options, sep: str | None) -> dict[str, Marks]:
-    """How each column that may be numeric writes its numbers."""
-    columns = {
-        str(name): cells
-        for name, cells in head.items()
-        if not names_id(str(name))
-        and (options.thousands == "_" or 2 * is_numeral(cells).sum() >= is_filled(cells).sum())
-    }
+    """How each column that is or may yet turn out numeric writes its numbers."""
+    names = [
+        str(name)
+        for name, text in head.items()
+        if numerals.holds_numbers(text)
+        or (
+            not names_id(str(name))
+            and (options.thousands == "_" or not numerals.is_filled(text).any())
+        )
+    ]
     if options.decimal_mark:
-        return dict.fromkeys(columns, Marks(options.decimal_mark, options.thousands))
-    shown = {name: shown_decimal(cells) for name, cells in columns.items()}
-    evidence = set(shown.values()) - {None}
-
-    def decimal(name: str) -> str | None:
-        if evidence:  # A column that does not tell follows the others, if they agree.
-            return shown[name] or (next(iter(evidence)) if len(evidence) == 1 else None)
-        return assumed_decimal(columns[name], sep)
-
-    return {name: Marks(decimal(name), options.thousands) for name in columns}
+        return dict.fromkeys(names, Marks(options.decimal_mark, options.thousands))
+    found = numerals.find_marks([head[name] for name in names], sep)
+    return {n: Marks(m.decimal, options.thousands) for n, m in zip(names, found, strict=True)}
 
 
 def _with_numbers(text: pd.DataFrame, marks: dict[str, Marks]) -> pd.DataFrame:
     parsed = text.copy(deep=False)
     for name, column_marks in marks.items():
-        numbers = to_numbers(text[name], column_marks)
+        numbers = numerals.to_numbers(text[name], column_marks)
         if numbers is None:
             continue
         whole = numbers == np.rint(numbers)
-        if not ((whole | np.isnan(numbers)).all() and is_code(text[name])):
+        if not ((whole | np.isnan(numbers)).all() and numerals.is_code(text[name])):
             small = whole.all() and (np.abs(numbers) < 2**53).all()
             parsed[name] = numbers.astype(np.int64) if small else numbers
     return parsed
@@ -216,35 +191,31 @@ def _with_numbers(text: pd.DataFrame, marks: dict[str, Marks]) -> pd.DataFrame:
 
 def _warn_left_out(rows: pd.DataFrame) -> None:
     first = ", ".join(rows.iloc[0].dropna().iloc[:4])[:60]
-    warnings.warn(
-        f"left out {len(rows)} row(s) of totals, notes, units or headers, such as {first!r}",
-        stacklevel=2,
-    )
+    cause = f"left out {len(rows)} row(s) of totals, notes, units or headers, such as {first!r}"
+    warnings.warn(DataWarning(cause), stacklevel=2)
 
 
-def _parse(
-    texts: Iterable[pd.DataFrame], options: _Options, sep: str | None
-) -> Iterator[pd.DataFrame]:
-    """Blocks of text cells as blocks of customers."""
-    blocks = (block for block in map(_tidy, texts) if len(block))
+def _parse(rows: Iterator[list[str]], options: _Options, sep: str | None) -> Iterator[pd.DataFrame]:
+    """Rows of text cells as blocks of customers."""
+    blocks = text_blocks(rows, options.skiprows)
     first: list[pd.DataFrame] = []
-    while sum(map(len, first)) < _HEAD_ROWS and (block := next(blocks, None)) is not None:
+    while sum(map(len, first)) < SAMPLE_ROWS and (block := next(blocks, None)) is not None:
         first.append(block)
     if not first:
         raise InputError("the table has a header but no rows")
-    head = pd.concat([block.iloc[:_HEAD_ROWS] for block in first]).iloc[:_HEAD_ROWS]
+    head = pd.concat([block.iloc[:SAMPLE_ROWS] for block in first]).iloc[:SAMPLE_ROWS]
     padding = [name for name in head if str(name).startswith("Unnamed: ")]
     padding = [name for name in padding if head[name].isna().all()]
     marks = _find_marks(head.drop(columns=padding), options, sep)
-    if totals.starts_with_units(head):
+    if extra_rows.starts_with_units(head):
         _warn_left_out(head.iloc[:1])
         first[0] = first[0].iloc[1:]
     start, sums = 0, pd.Series(dtype=float)
     for text, following in pairwise(chain(first, blocks, [None])):
         assert text is not None
-        extra = totals.labelled_totals(text, head) | totals.repeated_headers(text)
+        extra = extra_rows.labelled_totals(text, head) | extra_rows.repeated_headers(text)
         if following is None:
-            extra |= totals.footnotes(text)
+            extra |= extra_rows.footnotes(text)
         if extra.any():
             _warn_left_out(text[extra])
             text = text[~extra]
@@ -252,7 +223,7 @@ def _parse(
         parsed = _with_numbers(text, marks)
         if following is not None:
             sums = sums.add(parsed.select_dtypes("number").sum(), fill_value=0)
-        elif totals.ends_in_sums(parsed, sums):
+        elif extra_rows.ends_in_sums(parsed, sums):
             _warn_left_out(text.iloc[-1:])
             parsed = _with_numbers(text.iloc[:-1], marks)
         start += len(parsed)

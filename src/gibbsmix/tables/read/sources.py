@@ -9,7 +9,8 @@ import pandas as pd
 
 from gibbsmix.core.errors import InputError
 from gibbsmix.tables.names import clean_names
-from gibbsmix.tables.read.reader import as_text, read
+from gibbsmix.tables.read.labels import as_ids
+from gibbsmix.tables.read.reader import read
 
 
 def is_path(data: object) -> bool:
@@ -26,7 +27,7 @@ def is_unnamed(data: object) -> bool:
 
 def _from_array(data: Any) -> pd.DataFrame:
     if hasattr(data, "toarray"):
-        raise InputError("sparse data is not supported: convert it with .toarray()")
+        raise InputError("sparse data is not supported", "Convert it with .toarray()")
     try:
         array = data if np.ma.isMaskedArray(data) else np.asarray(data)
     except ValueError as error:
@@ -62,4 +63,4 @@ def as_frame(data: Any) -> pd.DataFrame:
 
 def row_ids(frame: pd.DataFrame, id: str | None) -> pd.Index:
     """The id column as text, or else the table's own index."""
-    return frame.index if id is None else pd.Index(as_text(frame[id]).fillna(""), name=id)
+    return frame.index if id is None else pd.Index(as_ids(frame[id]).fillna(""), name=id)

@@ -6,7 +6,8 @@ import pandas as pd
 from python_calamine import CalamineError
 
 from gibbsmix.core.errors import InputError
-from gibbsmix.tables.read.header import HEAD_LINES, find_header, is_blank, text_frame
+from gibbsmix.core.messages import Option
+from gibbsmix.tables.read.header import HEAD_ROWS, Rows, is_blank
 
 
 def _spell(cell: object, decimal: str) -> str:
@@ -25,10 +26,10 @@ def _choose(book: pd.ExcelFile, sheet: str | int | None) -> str | int:
     names = book.sheet_names
     if sheet is None:
         for name in names[:-1]:  # A cover or a page of notes has few numbers.
-            cells = _cells(book, name, HEAD_LINES)
+            cells = _cells(book, name, HEAD_ROWS)
             if cells.astype(str).map(lambda cell: cell[-1:].isdigit()).any(axis=1).sum() >= 5:
                 return name
-        return max(names, key=lambda name: _cells(book, name, HEAD_LINES).size) if names[1:] else 0
+        return max(names, key=lambda name: _cells(book, name, HEAD_ROWS).size) if names[1:] else 0
     if sheet in names:
         return sheet
     if not str(sheet).isdecimal() or int(sheet) >= len(names):
@@ -36,17 +37,16 @@ def _choose(book: pd.ExcelFile, sheet: str | int | None) -> str | int:
     return int(sheet)
 
 
-def sheet_text(
-    path: Path, sheet: str | int | None, skiprows: int | None, decimal: str
-) -> pd.DataFrame:
-    """The cells below the header."""
+def sheet_rows(path: Path, sheet: str | int | None, decimal: str) -> Rows:
+    """Every cell of a sheet, with numbers written under this decimal mark."""
     try:
         with pd.ExcelFile(path, engine="calamine") as book:
             cells = _cells(book, _choose(book, sheet))
     except CalamineError as error:
         raise InputError(f"not a workbook that can be read ({error})") from None
-    rows = [[_spell(cell, decimal) for cell in row] for row in cells.to_numpy()[skiprows:]]
-    if all(map(is_blank, rows[:HEAD_LINES])):
-        raise InputError("the sheet is empty: choose another with sheet= in gm.read, or --sheet")
-    header, start = find_header(rows[:HEAD_LINES], below_title=skiprows is None)
-    return text_frame(rows[start:], header)
+    rows = [[_spell(cell, decimal) for cell in row] for row in cells.to_numpy()]
+    if all(map(is_blank, rows)):
+        raise InputError(
+            "the sheet is empty", "Choose another with ", Option("sheet", of="gm.read")
+        )
+    return rows

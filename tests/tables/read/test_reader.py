@@ -7,7 +7,7 @@ import pytest
 
 import gibbsmix as gm
 from gibbsmix.tables import limits
-from gibbsmix.tables.read import delimited
+from gibbsmix.tables.read import blocks
 from gibbsmix.tables.read.reader import read_chunks
 from gibbsmix.tables.table import prepare
 
@@ -121,11 +121,11 @@ def test_numbers_are_read_as_their_writer_meant(saved, text, options, expected):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("x;y\n1;1.234\n2;214\n", r"'y', row 1 .*'1.234'.*decimal=.*--decimal"),
+        ("x;y\n1;1.234\n2;214\n", r"'y', row 1 .*'1.234'.*decimal="),
         ("x\ty\n1\t1.230\n2\t214\n", "decimals or thousands"),
         ("x;y\n1;1,5\n2;2,5\n3;2.5\n", r"row 3 .*'2.5'"),
         ("x,y\n1,$5\n2,$6\n3,€7\n", r"row 3 .*unit"),
-        (PLAIN.encode("cp1252"), "encoding=.*--encoding"),
+        (PLAIN.encode("cp1252"), "encoding="),
         (PLAIN.encode("utf-16-le"), "encoding="),
         (bytes(range(256)), "binary"),
         (f"{PLAIN}0031,Paris,1,2,3\n", "line 32 has 5 cells"),
@@ -178,7 +178,7 @@ def test_chunks_join_to_the_whole_table_wherever_blocks_end(saved, monkeypatch, 
     table = pd.concat([CUSTOMERS] * 20, ignore_index=True).replace("New York", 'New\n"York"')
     sums = f";;{table.orders.sum()};{continental(table.spend.sum())}\n"
     path = saved(table.to_csv(index=False, sep=";", decimal=",") + sums)
-    monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", 3001)
+    monkeypatch.setattr(blocks, "_BLOCK_CELLS", 1)
     with warnings.catch_warnings(action="ignore"):
         chunks = list(read_chunks(path, rows))
     assert max(map(len, chunks)) <= rows

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from gibbsmix.core.arrays import Floats
-from gibbsmix.tables.decide.ties import Tally
+from gibbsmix.tables.decide.tally import Tally
 from gibbsmix.tables.encode.transforms import Transform
 
 _QUANTILES = ndtr(np.linspace(-3, 3, 37))

@@ -1,11 +1,10 @@
 """Why values repeat: a rounding step, a floor or a ceiling, or a pile-up inside the range."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from gibbsmix.core.arrays import Bools, Floats, Ints
-from gibbsmix.tables.limits import SHARED_ROWS
+from gibbsmix.core.privacy import CROWD
+from gibbsmix.tables.decide.tally import Tally
 
 _ON_GRID = 0.8
 """The share of rows on a grid that makes it the column's: twelfths, beside a few sevenths."""
@@ -13,46 +12,6 @@ _TOLERANCE = 0.05
 """How far from a grid point a value may lie, in steps. It absorbs float32 and printed thirds."""
 _REACH = 100
 """How many steps from the commonest value a grid is tested, before its errors add up."""
-
-
-class Tally(NamedTuple):
-    """A column's filled cells, in an order that does not depend on the rows'."""
-
-    ordered: Floats
-    """Every value, ascending."""
-    values: Floats
-    """The distinct values, ascending."""
-    counts: Ints
-    """The rows at each distinct value."""
-
-    @classmethod
-    def of(cls, numbers: Floats) -> "Tally":
-        """Tally the numbers that are not NaN."""
-        ordered = np.sort(numbers)
-        ordered = ordered[: np.searchsorted(ordered, np.nan)]
-        is_new = np.ones(len(ordered), dtype=bool)
-        is_new[1:] = ordered[1:] != ordered[:-1]
-        if is_new.all():
-            return cls(ordered, ordered, np.broadcast_to(1, len(ordered)))
-        starts = np.flatnonzero(is_new)
-        return cls(ordered, ordered[starts], np.diff(starts, append=len(ordered)))
-
-    @property
-    def rows(self) -> int:
-        """The number of filled cells."""
-        return len(self.ordered)
-
-    @property
-    def is_whole(self) -> bool:
-        """Whether every value is a whole number. Past 2^53 every float is, so none counts."""
-        return all(
-            ((part == np.rint(part)) & (np.abs(part) < 2**53)).all()
-            for part in (self.values[:100], self.values)
-        )
-
-    def mirrored(self) -> "Tally":
-        """The tally of the negated values."""
-        return Tally(-self.ordered[::-1], -self.values[::-1], self.counts[::-1])
 
 
 def _off_grid(steps: Floats) -> Floats:
@@ -157,7 +116,7 @@ def find_floor(tally: Tally) -> float | None:
     if 10 * (ends[place] - tally.counts[place]) > tally.counts[place]:
         place = 0
     count, following = tally.counts[place], tally.counts[place + 1 : place + 4]
-    if count < SHARED_ROWS or len(following) == 0:
+    if count < CROWD or len(following) == 0:
         return None
     stands_out = count >= 0.005 * tally.rows and count >= 3 * following.max()
     least_share = 0.01 if tally.values[place] == 0 else 0.03
@@ -173,7 +132,7 @@ def find_ceiling(tally: Tally) -> float | None:
 
 def common_places(tally: Tally) -> Ints:
     """Where, among the distinct values, enough rows tie to attract a cluster."""
-    return np.flatnonzero(tally.counts >= max(SHARED_ROWS, 0.01 * tally.rows))
+    return np.flatnonzero(tally.counts >= max(CROWD, 0.01 * tally.rows))
 
 
 def find_piles(tally: Tally, step: float) -> Ints:

@@ -4,8 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from gibbsmix.tables.decide.ties import Tally
-from gibbsmix.tables.encode.scales import FENCE, fit_scale
+from gibbsmix.tables.decide.tally import Tally
+from gibbsmix.tables.encode.numeric import fit_scale
+from gibbsmix.tables.encode.scales import FENCE
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -1,0 +1,64 @@
+"""From the rows of a text file or a sheet to blocks of text columns, named by the header."""
+
+import warnings
+from collections.abc import Iterator
+from itertools import chain, islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gibbsmix.core.errors import DataWarning, InputError
+from gibbsmix.core.messages import Option
+from gibbsmix.tables.read.header import HEAD_ROWS, Rows, find_header, is_blank
+from gibbsmix.tables.read.labels import MISSING
+
+_BLOCK_CELLS = 1 << 20
+_BATCH_ROWS = 256
+"""The rows held as Python lists at a time. More would wake the garbage collector."""
+
+
+def text_blocks(rows: Iterator[list[str]], skiprows: int | None) -> Iterator[pd.DataFrame]:
+    """The rows below the header, without padding or blank rows, and with gaps as gaps."""
+    head = list(islice(rows, HEAD_ROWS))
+    names, start = find_header(head, below_title=skiprows is None)
+    batches = _batches(chain(head[start:], rows), len(names), (skiprows or 0) + start)
+    while parts := list(islice(batches, 1 + _BLOCK_CELLS // (_BATCH_ROWS * len(names)))):
+        cells = pc.utf8_trim_whitespace(pa.concat_arrays(parts))
+        filled = pc.binary_length(cells).to_numpy().reshape(-1, len(names)).any(axis=1)
+        cells = pc.if_else(pc.is_in(cells, pa.array(MISSING)), None, cells)
+        if len(starts := np.flatnonzero(filled) * len(names)):
+            columns = [cells.take(starts + place) for place in range(len(names))]
+            yield pa.table(columns, names).to_pandas()
+
+
+def _batches(rows: Iterator[list[str]], width: int, done: int) -> Iterator[pa.Array]:
+    """The cells row by row, with every row as wide as the header."""
+    short = []
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        if set(map(len, batch)) != {width}:
+            short += _even_out(batch, width, done + 1)
+        done += len(batch)
+        yield pa.array(batch, pa.list_(pa.large_string())).values
+    if short:
+        cause = f"{len(short)} lines, from line {short[0]}, have fewer cells than the header"
+        warnings.warn(DataWarning(cause, "Their last cells are taken as missing"), stacklevel=2)
+
+
+def _even_out(rows: Rows, width: int, first: int) -> list[int]:
+    """Pad the short rows, and return their numbers. A long row is refused."""
+    short = []
+    for line, row in enumerate(rows, first):
+        if not is_blank(row[width:]):
+            raise InputError(
+                f"line {line} has {len(row)} cells and the header has {width}: {str(row)[:90]}",
+                "Quote cells that hold the separator, or set ",
+                Option("sep"),
+                " or ",
+                Option("skiprows", of="gm.read"),
+            )
+        if len(row) < width and not is_blank(row):
+            short.append(line)
+        row[:] = row[:width] + [""] * (width - len(row))
+    return short

@@ -1,0 +1,51 @@
+"""A column of any dtype as text, as ids, or as the labels of a category."""
+
+import unicodedata
+
+import numpy as np
+import pandas as pd
+
+MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "\\N"]
+"""Missing in any column."""
+SAMPLE_ROWS = 5_000
+"""The rows that settle how a column is written."""
+
+
+def sample(column: pd.Series) -> pd.Series:
+    """Enough of a column's filled cells to judge it by."""
+    filled = column.dropna()
+    return filled.iloc[:: 1 + len(filled) // SAMPLE_ROWS]
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Any column as text without padding, where 7.0 is `7` and a gap stays a gap."""
+    text = column.astype("str")
+    text = text.str.removesuffix(".0") if column.dtype.kind == "f" else text.str.strip()
+    return text.mask(text.isin(MISSING))
+
+
+def as_ids(column: pd.Series) -> pd.Series:
+    """As `as_text`, but `7.0` is `7` in text too: pandas writes that once an id is missing."""
+    return as_text(column).str.replace(r"^(\d+)[.,]0$", r"\1", regex=True)
+
+
+def label_key(label: str) -> str:
+    """What two spellings of one label share. A lone letter keeps its case, as in a code."""
+    label = unicodedata.normalize("NFKC", label)
+    return label.casefold() if len(label) > 1 else label
+
+
+def as_labels(column: pd.Series) -> pd.Series:
+    """A categorical column whose levels are text, so that 2, 2.0 and "2" are one level."""
+    is_mixed = column.dtype == object
+    codes, distinct = pd.factorize(as_text(column) if is_mixed else column, sort=True)
+    # Converting the distinct values alone is what makes a long column quick.
+    spellings = as_text(pd.Series(np.asarray(distinct)))
+    if len(spellings) <= SAMPLE_ROWS and column.dtype.kind not in "iuf":
+        counts = np.bincount(codes + 1, minlength=len(spellings) + 1)[1:]
+        commonest_first = spellings.iloc[np.argsort(-counts, kind="stable")]
+        keys = commonest_first.map(label_key, na_action="ignore")
+        spellings = commonest_first.groupby(keys).transform("first").sort_index()
+    merged, levels = pd.factorize(spellings, sort=is_mixed)
+    labels = pd.Categorical.from_codes(np.append(merged, -1)[codes], pd.Index(levels))
+    return pd.Series(labels, index=column.index, name=column.name)
