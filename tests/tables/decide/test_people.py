@@ -71,7 +71,7 @@ def test_rows_that_are_equal_by_chance_or_in_a_pile_are_different_people():
     pile[:20] = 5.5
     answers = (random.normal(3, 0.7, (2000, 1)) + random.normal(0, 0.6, (2000, 6))).round()
     cdnow = pd.read_csv("data/cdnow_1997.csv").iloc[:, 1:]
-    for data in (pile, answers, cdnow, "data/faithful.csv"):
+    for data in (pile, answers, cdnow, "data/faithful.csv", "tests/tables/inputs/ratio.csv"):
         assert not prepare(data).people.repeat
 
 

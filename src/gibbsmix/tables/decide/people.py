@@ -15,8 +15,8 @@ from gibbsmix.tables.read.labels import as_ids
 
 _PILE_ROWS = 10
 """This many identical rows among unrepeated ones are a default or a state, and not one person."""
-_FINE = 0.9
-"""The share of different values at which a column is too fine for rows to tie by chance."""
+_CHANCE = 0.1
+"""Rows are copies if fewer than this many would tie in every column, were those independent."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,31 +98,33 @@ def find_people(frame: pd.DataFrame, id: str | None = None) -> People:
 def _copies(frame: pd.DataFrame) -> Ints:
     """A key that the copies of one row share, and −1 for rows that are equal at most by chance."""
     keys, rows = np.full(len(frame), -1), np.arange(len(frame))
-    patterns, fine = np.zeros(len(frame), np.int64), 0
+    patterns = np.zeros(len(frame), np.int64)
     # Most tables have no two rows alike after a column or two of floats.
     for name in sorted(frame, key=lambda name: frame[name].dtype.kind != "f"):
-        cells = frame[name].iloc[rows]
-        codes = pd.factorize(cells.astype(str) if cells.dtype == object else cells)[0] + 1
-        patterns = pd.factorize(patterns * (len(frame) + 1) + codes)[0]
+        patterns = pd.factorize(patterns * len(frame) + _codes(frame[name].iloc[rows]))[0]
         tied = np.bincount(patterns)[patterns] > 1
         rows, patterns = rows[tied], patterns[tied]
         if not len(rows):
             return keys
     sizes, single = np.bincount(patterns), len(frame) - len(rows)
+    different = single + int((sizes > 1).sum())
+    values = np.array([_codes(column).max() + 1 for _, column in frame.items()])
     # A design repeats every combination of its levels, and so does any single column.
-    if not _were_copied(sizes[sizes > 1], single) or _is_grid(frame, single + (sizes > 1).sum()):
-        numbers = frame.select_dtypes("number")
-        if len(rows) < _FINE * len(frame):
-            fine = (numbers.nunique() >= _FINE * len(frame)).sum()
-        is_copy = (sizes[patterns] < _PILE_ROWS) & (fine >= 2)
-        is_copy &= (numbers.iloc[rows].fillna(0) != 0).sum(axis=1).to_numpy() >= 2
+    if not _were_copied(sizes[sizes > 1], single) or math.prod(values.tolist()) == different:
+        by_chance = different * np.prod(1 - (values - 1) / different)
+        is_copy = (sizes[patterns] < _PILE_ROWS) & (by_chance < _CHANCE)
+        is_copy &= (frame.iloc[rows].select_dtypes("number").fillna(0) != 0).sum(
+            axis=1
+        ).to_numpy() >= 2
         rows, patterns = rows[is_copy], patterns[is_copy]
     keys[rows] = patterns
     return keys
 
 
-def _is_grid(frame: pd.DataFrame, different_rows: int) -> bool:
-    return math.prod(frame.astype(str).nunique(dropna=False).tolist()) == different_rows
+def _codes(cells: pd.Series) -> Ints:
+    return pd.factorize(
+        cells.astype(str) if cells.dtype == object else cells, use_na_sentinel=False
+    )[0]
 
 
 def _were_copied(sizes: Ints, single: int) -> bool:

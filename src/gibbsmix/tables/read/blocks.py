@@ -27,9 +27,10 @@ def text_blocks(rows: Iterator[list[str]], skiprows: int | None) -> Iterator[pd.
     while parts := list(islice(batches, 1 + _BLOCK_CELLS // (_BATCH_ROWS * len(names)))):
         cells = pc.utf8_trim_whitespace(pa.concat_arrays(parts))
         filled = pc.binary_length(cells).to_numpy().reshape(-1, len(names)).any(axis=1)
-        cells = pc.if_else(pc.is_in(cells, pa.array(MISSING)), None, cells)
+        gaps = pc.is_in(cells, pa.array(MISSING)).to_numpy(zero_copy_only=False)
         if len(starts := np.flatnonzero(filled) * len(names)):
-            columns = [cells.take(starts + place) for place in range(len(names))]
+            places = (starts + column for column in range(len(names)))
+            columns = [cells.take(pa.array(place, mask=gaps[place])) for place in places]
             yield pa.table(columns, names).to_pandas()
 
 
