@@ -91,7 +91,8 @@ def open_checkpoint(
     seed: int | None,
 ) -> Checkpoint | None:
     """The checkpoint that belongs to this call, if one is wanted."""
-    origin = {"prior": prior, "base": base, "seed": seed, **vars(settings)}
+    origin = {name: getattr(settings, name) for name in ("chains", "draws", "warmup", "thin")}
+    origin = {"prior": prior, "base": base, "seed": seed, **origin}
     return None if path is None else Checkpoint(path, table, origin)
 
 

@@ -23,12 +23,13 @@ def density_error(posterior: Posterior) -> float:
     """
     chains = posterior.chains
     snapshots = posterior.snapshots(2 * _DRAWS_PER_HALF * chains)
-    if len(snapshots) < 2 * _DRAWS_PER_HALF * chains:
+    draws = len(snapshots) // chains // 2
+    if draws < _DRAWS_PER_HALF // 2:
         return math.inf
     rng = posterior.rng("density error")
     rows = rng.choice(posterior.rows, min(_ROWS, posterior.rows), replace=False)
     scores, _ = draw_mixtures(posterior, snapshots, 0, rng).score(posterior.table.cells.take(rows))
-    halves = scores.reshape(len(rows), 2 * chains, _DRAWS_PER_HALF)
+    halves = scores.reshape(len(rows), chains, -1)[..., : 2 * draws].reshape(len(rows), -1, draws)
     between, within = halves.mean(axis=2).var(axis=1, ddof=1), halves.var(axis=2, ddof=1)
-    excess = np.median(between - within.mean(axis=1) / _DRAWS_PER_HALF)
+    excess = np.median(between - within.mean(axis=1) / draws)
     return math.sqrt(max(float(excess), 0.0) / chains)

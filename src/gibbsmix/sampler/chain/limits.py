@@ -1,6 +1,7 @@
 """How large a run may be. Past a limit comes a refusal, never a truncated posterior."""
 
 from gibbsmix.core.errors import InputError
+from gibbsmix.core.messages import Option
 from gibbsmix.kernels.measure import Measure
 from gibbsmix.sampler.chain.model import Model
 from gibbsmix.sampler.moves.clusters import SPARE_SLOTS
@@ -27,7 +28,9 @@ def check_cluster_size(measure: Measure) -> None:
         )
         raise InputError(
             f"with {cause}, a cluster holds {numbers:,} numbers, and the limit is "
-            f'{MAX_CLUSTER_NUMBERS:,}. Model fewer columns, or use Gaussian(covariance="diagonal")'
+            f"{MAX_CLUSTER_NUMBERS:,}",
+            "Model fewer columns, or use ",
+            Option("covariance", "diagonal", of="gm.Gaussian"),
         )
 
 
@@ -40,7 +43,8 @@ def check_chains(model: Model, chains: int) -> None:
     if size > MAX_CHAIN_BYTES:
         raise InputError(
             f"{chains} chains on {model.rows:,} rows need {size / 1e9:,.1f} GB, and the limit is "
-            f"{MAX_CHAIN_BYTES / 1e9:g} GB. Run fewer chains"
+            f"{MAX_CHAIN_BYTES / 1e9:g} GB",
+            "Run fewer chains",
         )
 
 
@@ -71,7 +75,9 @@ def more_slots(model: Model, slots: int) -> int:
     if slots >= most:
         raise InputError(
             f"under {model.prior} a chain opened more than {most_clusters(model):,} clusters "
-            f"among {model.rows:,} rows, which is the limit. Use a prior that expects fewer, "
-            "as with expected_clusters=, or a base with wider clusters"
+            f"among {model.rows:,} rows, which is the limit",
+            "Use a prior that expects fewer, as with ",
+            Option("expected_clusters"),
+            ", or a base with wider clusters",
         )
     return min(4 * slots, most)

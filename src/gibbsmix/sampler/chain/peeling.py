@@ -16,7 +16,8 @@ from gibbsmix.sampler.chain.limits import most_slots
 from gibbsmix.sampler.chain.model import Model
 from gibbsmix.sampler.chain.state import State
 
-_OUTER_SHARE = 0.2
+_OUTER_SHARE = 0.2  # Holds all of any group that is small enough to be swallowed.
+# In a smaller cluster than this, split–merge finds the group by itself.
 _LEAST_HOST, _HOST_ROWS_PER_COLUMN = 200, 10
 _ROWS_PER_PARAMETER = 4  # A larger cluster would be slow to melt.
 

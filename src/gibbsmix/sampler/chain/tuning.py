@@ -11,17 +11,30 @@ from typing import NamedTuple
 import numpy as np
 
 from gibbsmix.core.arrays import Ints
+from gibbsmix.priors.finite import FiniteMixture
 from gibbsmix.sampler.chain.iteration import Batch, Moves
+from gibbsmix.sampler.chain.limits import most_slots
 from gibbsmix.sampler.chain.model import Model
 from gibbsmix.sampler.chain.peeling import peel
 from gibbsmix.sampler.chain.state import Output, State, advance
 
-ANCHORED_FROM, ANCHORED_FROM_IF_BUSY = 400, 64
-_MOST_ANCHORED, _ANCHORS_PER_CLUSTER, _MOST_PIECES = 1 / 8, 14, 16
+# The anchored sweep is the faster one from this many rows, or from fewer once rows often move.
+_ANCHORED_FROM, _ANCHORED_FROM_IF_BUSY = 400, 64
+# Anchors stand still, so few are taken: enough that a cluster of average size is sure to hold one.
+_MOST_ANCHORED, _ANCHORS_PER_CLUSTER = 1 / 8, 14
+_MOST_PIECES = 16  # Fresh parameters more often than this no longer help clusters to drift.
+# Split–merge's work beside the sweep's. From this many rows, proposals are seldom accepted.
 _SPLIT_MERGE_SHARE, _LARGE = 0.25, 300
+
+# A table of this many rows starts on a subsample, which must be able to determine its clusters.
 _SUBSAMPLED_FROM, _FIRST_SUBSAMPLE, _ROWS_PER_PARAMETER = 6000, 512, 24
-_SETTLING, _STAGE, _STAGE_VISITS = 25, 100, 2**21
-_BATCH_WORK = 1e8
+_SETTLING = 25  # Iterations in which the base, or a peeled cluster, finds its level.
+_STAGE, _STAGE_VISITS = 100, 2**21  # Iterations of a start, or visits to rows on a subsample.
+# A sparing start charges this many times log(rows) for a cluster. Less leaves K above its
+# posterior on real tables, and much more would merge small groups that stand apart.
+_SPARING_POWER = 8
+
+_BATCH_WORK = 1e8  # A tenth of a second: as long as an interrupt or a checkpoint should wait.
 
 
 class Stage(NamedTuple):
@@ -56,10 +69,8 @@ def prelude(model: Model) -> list[Stage]:
     of one group take about as many sweeps to merge as they have rows, so they have to merge early.
     The first size is run twice, and every stage from the second of these starts with a `peel`.
     """
-    rows, least = (
-        model.rows,
-        max(_FIRST_SUBSAMPLE, _ROWS_PER_PARAMETER * model.measure.cluster_numbers),
-    )
+    rows = model.rows
+    least = max(_FIRST_SUBSAMPLE, _ROWS_PER_PARAMETER * model.measure.cluster_numbers)
     sizes = [rows >> 2 * step for step in range(15, 0, -1) if rows >> 2 * step >= least]
     sizes = sizes if rows >= _SUBSAMPLED_FROM else []
     first, *later = [max(_STAGE // 4, _STAGE_VISITS // size) for size in sizes] or [_STAGE]
@@ -78,8 +89,8 @@ def choose_moves(model: Model, rows: int, labels: Ints) -> Moves:
     proposal = 100 + 2 * costs.factor + 2 * split
     # With more clusters, more rows move, and each move costs a collapsed sweep two factorisations.
     # Splits and merges help most on a small table with several clusters.
-    busy = rows >= ANCHORED_FROM_IF_BUSY and len(shares) >= 3
-    anchored = busy or rows >= ANCHORED_FROM
+    busy = rows >= _ANCHORED_FROM_IF_BUSY and len(shares) >= 3
+    anchored = busy or rows >= _ANCHORED_FROM
     share = _SPLIT_MERGE_SHARE * (0.6 if rows >= _LARGE else 2.5 if busy else 0.4)
     rate = float(share * costs.sweep / proposal)
     if not anchored:
@@ -97,8 +108,8 @@ def iteration_work(model: Model, rows: int, clusters: float) -> float:
     return (1 + _SPLIT_MERGE_SHARE) * costs.sweep + costs.rest
 
 
-def step(model: Model, state: State, goal: Goal) -> tuple[State, Output]:
-    """Run one batch, short enough that an interrupt or a checkpoint need not wait."""
+def step(model: Model, state: State, goal: Goal, chain: int) -> tuple[State, Output]:
+    """Run one batch. Chains with an even number start from above K, and the others from below."""
     stages = [*prelude(model), Stage(0, goal.warmup, model.rows)]
     stages.append(Stage(goal.warmup, goal.iterations, model.rows))
     stage = next(stage for stage in stages if state.iteration < stage.end)
@@ -116,7 +127,22 @@ def step(model: Model, state: State, goal: Goal) -> tuple[State, Output]:
         # The starting clusters are all alike. Learning that would stop any of them from growing.
         laws = model.measure.laws._replace(dof_log_sd=0.0)
         model = replace(model, measure=replace(model.measure, laws=laws))
+    if chain % 2 and state.iteration < 0:
+        return _advance_sparingly(model, state, batch, stage.rows)
     return advance(model, state, batch, stage.rows)
+
+
+def _advance_sparingly(model: Model, state: State, batch: Batch, rows: int) -> tuple[State, Output]:
+    """Run under a prior that keeps only the clusters that the data insists on.
+
+    Chains that all come down from many clusters are too high alike, which R-hat cannot see. These
+    begin warm-up below the posterior's K, but with the groups that splits would be slow to find.
+    """
+    most = int(min(model.prior.most_clusters, most_slots(model)))
+    prior = FiniteMixture(most, float(rows) ** -_SPARING_POWER / most)
+    sparing = replace(state, prior_values=prior.urn(rows, 1).values)
+    sparing, output = advance(replace(model, prior=prior), sparing, batch, rows)
+    return replace(sparing, prior_values=state.prior_values), output
 
 
 def _least_batch(most: float) -> int:

@@ -19,9 +19,9 @@ def workers(executor: Executor | None) -> Iterator[Executor]:
     """The user's executor, or threads that an interrupt does not have to wait for."""
     if executor is not None:
         if not isinstance(executor, Executor):
-            hint = ". Pass its get_executor()" if hasattr(executor, "get_executor") else ""
+            remedy = ["Pass its get_executor()"] if hasattr(executor, "get_executor") else []
             raise InputError(
-                f"executor must be a concurrent.futures.Executor, got {executor!r}{hint}"
+                f"executor must be a concurrent.futures.Executor, got {executor!r}", *remedy
             )
         yield executor
         return
@@ -42,9 +42,9 @@ def reach_goal(model: Model, run: Run, executor: Executor, watch: Callable[[Run]
         if state.iteration >= run.goal.iterations:
             return
         if shipment:
-            pending[shipment.submit(executor, state, run.goal, with_model)] = number
+            pending[shipment.submit(executor, state, run.goal, number, with_model)] = number
         else:
-            pending[executor.submit(run_batches, model, state, run.goal, 1)] = number
+            pending[executor.submit(run_batches, model, state, run.goal, number, 1)] = number
 
     try:
         for number in range(len(run.chains)):

@@ -11,11 +11,12 @@ from gibbsmix.sampler.chain.model import Model
 from gibbsmix.sampler.chain.state import Output, State
 from gibbsmix.sampler.chain.tuning import Goal
 
-# The memory budget, over all chains.
-_PARTITION_CELLS = 2**23
-_SNAPSHOT_NUMBERS = 2**21
-_MOST_SNAPSHOTS = 4096
-_LEAST_PER_CHAIN = 16
+# The memory budget, over all chains: 8 MB of labels and 16 MB of statistics.
+_PARTITION_CELLS, _SNAPSHOT_NUMBERS = 2**23, 2**21
+_MOST_SNAPSHOTS = 4096  # No summary gains from more.
+# On all but a tiny table this many partitions are enough, and more would only swell its file.
+_ENOUGH_PARTITIONS, _ENOUGH_CELLS = 1000, 2**21
+_LEAST_PER_CHAIN = 16  # Whatever the budget.
 
 # One partition gives sums that differ in their last bits with the order of their terms, and R-hat
 # ranks the draws, which magnifies that. So they are rounded to this much per row.
@@ -80,7 +81,8 @@ class Run:
         """
         old = self.goal
         clusters = max([10, *(int(chain.state.labels.max()) for chain in self.drawing)])
-        partitions = _PARTITION_CELLS // model.rows
+        enough = max(_ENOUGH_PARTITIONS, _ENOUGH_CELLS // model.rows)
+        partitions = min(enough, _PARTITION_CELLS // model.rows)
         snapshots = min(_SNAPSHOT_NUMBERS // (clusters * model.measure.start.end), _MOST_SNAPSHOTS)
         sparse = _stride(draws - discard, partitions // chains, old.partition_stride)
         sparser = _stride(draws - discard, snapshots // chains, max(sparse, old.snapshot_stride))

@@ -1,12 +1,16 @@
-"""How long a run goes on."""
+"""How long a run goes on: until it has converged, or can see that it will not and has a density.
+
+Work is over all chains, in the rough nanoseconds of `iteration_work`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from gibbsmix.core.convergence import MOST_DENSITY_ERROR, judge, worst_mixing
+from gibbsmix.core.convergence import LEAST_ESS, MOST_DENSITY_ERROR, judge
 from gibbsmix.core.errors import InputError, check_count
+from gibbsmix.core.messages import Option
 from gibbsmix.sampler.chain.iteration import Moves
 from gibbsmix.sampler.chain.model import Model
 from gibbsmix.sampler.chain.start import start
@@ -16,19 +20,27 @@ from gibbsmix.sampler.runs.run import Chain, Run
 
 CHAINS = 4
 
-# Work over all chains, in the rough nanoseconds of `iteration_work`.
-_FIRST_LOOK = 0.6e9
-_BUDGET = 40e9
-_DENSITY_BUDGET = 6e9
-_HOPE = 2.0
-_LARGE_TABLE = 20_000
+_FIRST_LOOK = 0.6e9  # Little enough that nobody waits for it.
+_FIRST_ITERATIONS = 150, 1500  # The fewest that show a drift, and the most that a toy table needs.
+# A huge table's density is sharp at once, so the fewest fall with the rows, down to this many.
+_FIRST_VISITS, _LEAST_ITERATIONS = 6e6, 24
+_LEAST_DRAWS = 16  # Enough to measure the error of the density.
+_FIXED_WARMUP = 100, 1000  # The fewest and most iterations before a given number of draws.
+_GUESSED_CLUSTERS = 10  # For the work of an iteration, before any has been made.
 
-_GROWTH = 1.5
-_MOST_ITERATIONS = 200_000
-_MOST_DRAWS = 16_000
-_MOST_TRACE_BYTES = 4e9
-_GUESSED_CLUSTERS = 10
-_SLOWEST = ("k", "entropy", "log_posterior")
+_BUDGET = 40e9  # For K: under a minute of one core.
+_HOPE = 2.0  # The work that a run says it needs is uncertain by about this factor.
+_LARGE_TABLE = 20_000  # From this many rows K is so slow that a run never waits for it.
+# For the density, or this many iterations if that is more. Chains that still differ on it are in
+# modes that they will not leave.
+_DENSITY_BUDGET, _DENSITY_ITERATIONS = 4e9, 400
+
+# A run grows by its shortfall, within these factors: a look takes time, and so does overshooting.
+_LEAST_GROWTH, _MOST_GROWTH = 1.25, 2.0
+# Warm-up is this many autocorrelation times, and at most this share of a run.
+_WARMUP_TIMES, _MOST_WARMUP = 10, 1 / 3
+_MOST_DRAWS = 16_000  # Over all chains. More than this hold nothing that half of them do not.
+_MOST_TRACE_BYTES = 4e9  # As much memory as a laptop can spare.
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,8 @@ class Settings:
     warmup: int | None = None
     thin: int = 1
     moves: Moves | None = None
+    budget: float = _BUDGET
+    """The most work to spend, where `draws` is not given."""
 
     def __post_init__(self) -> None:
         for name, least in (("chains", 1), ("draws", 1), ("warmup", 0), ("thin", 1)):
@@ -52,10 +66,13 @@ def begin(model: Model, settings: Settings, seed: int) -> Run:
     chains = settings.chains or CHAINS
     affordable = _FIRST_LOOK / iteration_work(model, model.rows, _GUESSED_CLUSTERS)
     if settings.draws is None:
-        iterations = int(np.clip(affordable / CHAINS, 150, 1500))
-        warmup, draws = iterations // 3, max(2 * iterations // 3 // settings.thin, 100)
+        least, most = _FIRST_ITERATIONS
+        least = int(np.clip(_FIRST_VISITS / model.rows, _LEAST_ITERATIONS, least))
+        iterations = int(np.clip(affordable / CHAINS, least, most))
+        warmup = int(_MOST_WARMUP * iterations)
+        draws = max((iterations - warmup) // settings.thin, _LEAST_DRAWS)
     else:
-        warmup, draws = int(np.clip(affordable, 100, 1000)), settings.draws
+        warmup, draws = int(np.clip(affordable, *_FIXED_WARMUP)), settings.draws
     check_room(model, chains, draws)
     warmup = warmup if settings.warmup is None else settings.warmup
     run = Run(seed, Goal(warmup, draws, settings.thin, 1, 1, settings.moves), [])
@@ -70,7 +87,9 @@ def check_room(model: Model, chains: int, draws: int) -> None:
     if size > _MOST_TRACE_BYTES:
         raise InputError(
             f"{chains} chains of {draws:,} draws need {size / 1e9:,.1f} GB, and the limit is "
-            f"{_MOST_TRACE_BYTES / 1e9:g} GB. Keep fewer draws and raise thin"
+            f"{_MOST_TRACE_BYTES / 1e9:g} GB",
+            "Keep fewer draws, and raise ",
+            Option("thin"),
         )
 
 
@@ -78,28 +97,37 @@ def go_on(
     model: Model, run: Run, settings: Settings, density_error: Callable[[Run], float]
 ) -> bool:
     """Give a run that has met its goal a further one, if that could change the answer."""
-    goal, chains, traces = run.goal, len(run.chains), run.traces(model)
-    shortfall = max(worst_mixing(traces[name]).shortfall for name in _SLOWEST)
-    if shortfall <= 1 and judge(traces, run.partitions()).converged:
+    traces = run.traces(model)
+    verdict = judge(traces, run.partitions())
+    if verdict.converged:
         return False
-    spent = iteration_work(model, model.rows, float(traces["k"].mean())) * goal.iterations * chains
-    budget = _BUDGET
-    if model.rows >= _LARGE_TABLE or spent * shortfall > _HOPE * _BUDGET:
+    each = iteration_work(model, model.rows, float(traces["k"].mean()))
+    spent = each * run.goal.iterations * len(run.chains)
+    # A run may not yet be able to tell, so it looks again as soon as it could.
+    budget, hope = settings.budget, _HOPE * settings.budget / (spent * verdict.shortfall)
+    if model.rows >= _LARGE_TABLE or hope < 1:
         if density_error(run) <= MOST_DENSITY_ERROR:
             return False
-        budget = _DENSITY_BUDGET
-
-    iterations = int(goal.iterations * min(_GROWTH, budget / spent))
-    if iterations < 1.1 * goal.iterations or goal.iterations >= _MOST_ITERATIONS * settings.thin:
+        budget = min(max(_DENSITY_BUDGET, _DENSITY_ITERATIONS * each), budget)
+        hope = _MOST_GROWTH
+    if spent * _LEAST_GROWTH > budget:
         return False
-    if goal.draws * chains > _MOST_DRAWS and goal.warmup >= goal.thin:
-        run.halve()  # Draws this correlated would fill memory and files, and add nothing.
-        goal = run.goal
-    # A chain that needed longer was also slower to forget its start, so warm-up keeps its share.
-    discard = max(iterations // 3 - goal.warmup, 0) // goal.thin if settings.warmup is None else 0
+    growth = min(verdict.shortfall, hope, budget / spent, _MOST_GROWTH)
+    _lengthen(model, run, settings, max(growth, _LEAST_GROWTH), verdict.shortfall)
+    return True
+
+
+def _lengthen(model: Model, run: Run, settings: Settings, growth: float, shortfall: float) -> None:
+    """A chain that needs longer was also slower to forget its start, so warm-up grows too."""
+    chains, old = len(run.chains), run.goal
+    iterations, time = int(old.iterations * growth), old.iterations * shortfall * chains / LEAST_ESS
+    warmup = int(min(_WARMUP_TIMES * time, _MOST_WARMUP * iterations))
+    if old.draws * chains > _MOST_DRAWS and old.warmup >= old.thin:
+        run.halve()
+    goal = run.goal
+    discard = max(warmup - goal.warmup, 0) // goal.thin if settings.warmup is None else 0
     draws = max((iterations - goal.warmup) // goal.thin, goal.draws + 1)
     run.aim(model, draws, chains, min(discard, goal.draws - 1))
-    return True
 
 
 def _bytes_per_draw(model: Model) -> int:

@@ -18,12 +18,12 @@ _received: dict[str, Model] = {}
 """In a worker: the models that it was sent lately."""
 
 
-def run_batches(model: Model, state: State, goal: Goal, batches: int) -> Chain:
+def run_batches(model: Model, state: State, goal: Goal, chain: int, batches: int) -> Chain:
     """The state after this many batches or at the goal, and the draws on the way."""
     outputs: list[Output] = []
     for _ in range(batches):
         if state.iteration < goal.iterations:
-            state, output = step(model, state, goal)
+            state, output = step(model, state, goal, chain)
             outputs += [output] if len(output.trace) else []
     return Chain(state, outputs)
 
@@ -40,10 +40,10 @@ class Shipment:
         self._name = hashlib.sha256(self._model).hexdigest()
 
     def submit(
-        self, executor: Executor, state: State, goal: Goal, with_model: bool
+        self, executor: Executor, state: State, goal: Goal, chain: int, with_model: bool
     ) -> Future[Chain | None]:
         """The result is None if the task has to be sent again with the model."""
-        task = pickle.dumps((state, goal, _BATCHES_PER_REMOTE_TASK))
+        task = pickle.dumps((state, goal, chain, _BATCHES_PER_REMOTE_TASK))
         return executor.submit(sample_chain, self._name, self._model if with_model else None, task)
 
 

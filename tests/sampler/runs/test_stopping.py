@@ -1,0 +1,61 @@
+"""A default run goes on while that can change its answer, and no longer."""
+
+import arviz as az
+import numpy as np
+import pytest
+
+import gibbsmix as gm
+from examples import toy
+from gibbsmix.api.fit import DEFAULT_PRIOR, lay_out_model
+from gibbsmix.api.sampling import Surroundings, finish
+from gibbsmix.sampler.chain.tuning import iteration_work
+from gibbsmix.sampler.runs import stopping
+from gibbsmix.sampler.runs.stopping import Settings, begin, go_on
+from gibbsmix.tables.table import prepare
+
+
+@pytest.fixture(scope="module")
+def cdnow():
+    """A run at its first look, whose K will not converge."""
+    table = prepare("data/cdnow_1997.csv")
+    model = lay_out_model(table, DEFAULT_PRIOR, gm.Gaussian(), 1)
+    run = begin(model, Settings(draws=400, warmup=200), 1)
+    return model, finish(table, model, run, Settings(draws=400), Surroundings())[0]
+
+
+def work(model, run):
+    each = iteration_work(model, model.rows, run.traces(model)["k"].mean())
+    return each * run.goal.iterations * len(run.chains)
+
+
+def test_a_run_that_cannot_converge_stops_if_and_only_if_its_density_has_settled(cdnow):
+    model, run = cdnow
+    settings = Settings(budget=5 * work(model, run))
+    assert not go_on(model, run.copy(), settings, lambda run: 0.0)
+    assert go_on(model, run.copy(), settings, lambda run: 1.0)
+
+
+def test_a_run_that_may_yet_converge_goes_on_unless_its_table_is_large(cdnow, monkeypatch):
+    model, run = cdnow
+    settings = Settings(budget=200 * work(model, run))
+    assert go_on(model, run.copy(), settings, lambda run: 0.0)
+    monkeypatch.setattr(stopping, "_LARGE_TABLE", model.rows)
+    assert not go_on(model, run.copy(), settings, lambda run: 0.0)
+
+
+def test_no_run_outlasts_its_budget(cdnow):
+    model, run = cdnow
+    assert not go_on(model, run.copy(), Settings(budget=work(model, run)), lambda run: 1.0)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_fresh_toy_samples_converge_by_our_figures_and_by_arviz(seed):
+    """Nearly every draw is one partition, whose sums must not differ in their last bits."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(rng.choice(toy.MEANS, 50), toy.SD)
+    base = gm.Gaussian(x.mean(), 0.01, 4, 2)
+    fit = gm.fit(x, gm.DirichletProcess(0.3), base, raw=True, seed=seed)
+    assert fit.converged
+    for trace in fit.posterior.draws.traces.values():
+        assert az.rhat(trace) <= 1.01
+        assert np.diff(np.unique(trace)).min() > 1e-12
