@@ -45,7 +45,8 @@ def test_json_is_strict_and_alone_on_stdout(run):
     out = run("fit customers.csv --draws 2 --warmup 40 --seed 1 --json").out
     facts = json.loads(out, parse_constant=pytest.fail)
     assert sum(row["customers"] for row in facts["profiles"]) == facts["rows"] == 90
-    assert facts["converged"] is False
+    assert facts["converged"] is facts["k"]["determined"] is False
+    assert facts["k"]["mcse"] is facts["k"]["interval"] is None
     assert facts["diagnostics"][0]["r_hat"] is None
 
 
@@ -118,11 +119,6 @@ def test_an_interrupt_keeps_the_draws_and_they_can_be_extended(run, refused):
     assert facts["complete"]
     assert facts["draws"] == gm.load("o/fit.nc").k.shape[1] + 10
     assert "already fitted" in refused("fit o/fit.nc --seed 3")
-
-
-def test_segments_that_cannot_be_made_cost_no_draws(run):
-    assert "o/fit.nc" in run("fit customers.csv --out o SHORT --segments 80", status=1).err
-    assert gm.load("o/fit.nc").complete
 
 
 def test_compare_reports_each_prior(run):

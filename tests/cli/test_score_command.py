@@ -66,3 +66,12 @@ def test_a_cluster_does_the_work_and_gives_the_same_results(run):
             assert tasks[-1] > tasks[-2]
     assert_same_draws(gm.load("o/fit.nc"), short_fit("customers.csv"))
     assert run("score model.nc customers.csv").out == Path("s.csv").read_text()
+
+
+def test_row_numbers_never_stand_in_for_ids_in_silence(run, refused):
+    customers().rename(columns={"customer_id": "who"}).to_csv("new.csv", index=False)
+    assert "no column 'customer_id'" in run("score model.nc new.csv").err
+    _, out, err = run("score model.nc new.csv --id who")
+    assert out == run("score model.nc customers.csv").out.replace("customer_id", "who")
+    assert not err
+    assert "did you mean 'who'" in refused("score model.nc new.csv --id whom")

@@ -91,3 +91,12 @@ def dated():
 )
 def test_unusual_tables_have_a_report(words, data, columns, expected):
     assert expected in words(short_fit(data, columns=columns))
+
+
+def test_an_undetermined_k_has_no_error_and_no_interval(words, fit, monkeypatch):
+    def about_k():
+        return words(fit).partition("K:")[2][:100], fit.summary().partition("K:")[2][:100]
+
+    assert all("not determined" in text and "±" not in text for text in about_k())
+    monkeypatch.setattr(FitRecord, "converged", True)
+    assert all("±" in text for text in about_k())

@@ -9,6 +9,7 @@ from matplotlib.text import Text
 
 import gibbsmix as gm
 from gibbsmix.report.palette import colour
+from gibbsmix.report.records import FitRecord
 
 
 @pytest.fixture
@@ -51,11 +52,18 @@ def test_a_segment_keeps_its_colour_when_another_vanishes(name, fit, ax):
     assert min(later.names) > 3
 
 
-def test_the_bars_are_the_posterior_of_k(fit, ax):
+def test_the_bars_are_the_posterior_of_k(fit, ax, monkeypatch):
+    monkeypatch.setattr(FitRecord, "converged", True)
     bars = fit.plot_k(ax=ax).containers[-1]
     heights = {round(bar.get_center()[0]): bar.get_height() for bar in bars}
     assert heights == pytest.approx({k: np.mean(fit.k == k) for k in heights})
     assert sum(heights.values()) > 0.98
+
+
+def test_an_undetermined_k_is_drawn_chain_by_chain(fit, ax):
+    assert not fit.plot_k(ax=ax).containers
+    for line, chain in zip(ax.lines, fit.k, strict=True):
+        assert list(line.get_ydata()) == [np.mean(chain == k) for k in line.get_xdata()]
 
 
 def test_the_lines_are_the_priors_laws(ax):

@@ -119,7 +119,7 @@ class Fit:
     @property
     def record(self) -> FitRecord:
         """What the summary and the report are made from."""
-        return FitRecord(self.posterior, self.verdict, self.complete)
+        return FitRecord(self.posterior, self.verdict, self.complete, self._run.goal.thin)
 
     @property
     def converged(self) -> bool:
@@ -134,7 +134,7 @@ class Fit:
     def warn(self) -> None:
         """Raise a `ConvergenceWarning` unless the fit has converged."""
         if not self.converged:
-            message = about_run(self.verdict, self.complete)
+            message = about_run(self.record)
             warnings.warn(ConvergenceWarning(message.cause, *message.remedy), stacklevel=3)
 
     def diagnostics(self) -> pd.DataFrame:
@@ -277,7 +277,7 @@ class Fit:
         """Draw the prior and the posterior of the number of clusters."""
         from gibbsmix.report.cluster_plots import plot_k
 
-        return plot_k(self.k_posterior(), ax)
+        return plot_k(self.record, ax)
 
     def plot_density(
         self, columns: Sequence[str] | str | None = None, *, ax: "Axes | None" = None

@@ -83,6 +83,9 @@ def score(
     file: Table,
     *,
     out: Annotated[Path | None, option(None, "CSV", "Default: standard output.")] = None,
+    id: Annotated[
+        str | None, option(None, "COLUMN", "The ids, if not named as when fitted.", "--id")
+    ] = None,
     reading: Reading,
     output: Output,
     scheduler: Scheduler = None,
@@ -90,7 +93,7 @@ def score(
     """Assign each row of a table to a saved model's segments."""
     from gibbsmix.cli import score_command
 
-    score_command.score(model, file, out, reading, output, scheduler)
+    score_command.score(model, file, out, id, reading, output, scheduler)
 
 
 @app.command()

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import nullcontext
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from gibbsmix.cli.options import Output, Reading
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.words import counted
+from gibbsmix.tables.names import find_name
 from gibbsmix.tables.read.reader import read_chunks
 from gibbsmix.tables.writing import write_csv
 
@@ -27,6 +29,7 @@ def score(
     model: Path,
     file: Path,
     out: Path | None,
+    id: str | None,
     reading: Reading,
     output: Output,
     scheduler: str | None,
@@ -38,6 +41,10 @@ def score(
         raise InputError("--json needs --out, since the scores would share standard output")
     segments = inputs.load_segments(model)
     chunks = read_chunks(file, CHUNK_ROWS, **inputs.reading_options(reading))
+    if id is not None:
+        first = next(chunks)
+        id, chunks = find_name(id, list(first.columns)), chain([first], chunks)
+        segments.encoding = replace(segments.encoding, id=id)
     counts, unusual = Counter[Hashable](), 0
     with (
         inputs.cluster(scheduler) as executor,

@@ -10,7 +10,21 @@ WIDTH = 88
 
 def counted(count: int, noun: str) -> str:
     """`1 chain`, `4 chains`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {singular(noun) if count == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    """`stores`, `galaxies`, `branches`. An irregular one is given with it: `person/people`."""
+    if "/" in noun:
+        return noun.partition("/")[2]
+    if re.search("[^aeiou]y$", noun):
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if noun.endswith(("s", "x", "z", "ch", "sh")) else f"{noun}s"
+
+
+def singular(noun: str) -> str:
+    """`store`, and `person` of `person/people`."""
+    return noun.partition("/")[0]
 
 
 def wrap(paragraph: str, indent: int = 0) -> str:

@@ -1,6 +1,7 @@
 """Plots of the number of clusters, and of the similarity matrix."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,27 +13,35 @@ from gibbsmix.core.arrays import Ints
 from gibbsmix.core.errors import check_count
 from gibbsmix.posterior.posterior import Posterior, spaced
 from gibbsmix.posterior.similarity import similarity
+from gibbsmix.posterior.traces import k_posterior
 from gibbsmix.priors.notation import parse_prior
 from gibbsmix.priors.prior import Prior
 from gibbsmix.report.canvas import canvas, legend, titled
 from gibbsmix.report.comparison_text import rounded
 from gibbsmix.report.k_range import likely_k
 from gibbsmix.report.palette import FAINT, INK, SLATE, colour
+from gibbsmix.report.records import FitRecord
 
 _MARKERS = "osD^vP*X"
 _MOST_MARKED = 60
 
 
-def plot_k(table: pd.DataFrame, ax: Axes | None) -> Axes:
+def plot_k(fit: FitRecord, ax: Axes | None) -> Axes:
     """See `Fit.plot_k`."""
+    table = k_posterior(fit.posterior, fit.converged)
     ax, shown = canvas(ax), table.loc[likely_k(table[["prior", "posterior"]], 0.005).index]
     edges = np.append(shown.index, shown.index[-1] + 1) - 0.5
     prior = ax.stairs(shown["prior"], edges, fill=True, color=FAINT, alpha=0.7)
-    errors = 2 * shown["mcse"].replace(np.inf, np.nan)
-    style = {"ecolor": INK, "elinewidth": 0.8}
-    bars = ax.bar(shown.index, shown["posterior"], 0.6, color=SLATE, yerr=errors, error_kw=style)
-    legend(ax, {"prior": prior, "posterior, ± 2 Monte Carlo errors": bars})
-    return _k_axes(ax, "probability")
+    if fit.converged:
+        style: dict[str, Any] = {"yerr": shown["mcse"], "error_kw": {"ecolor": INK, "lw": 0.8}}
+        bars = ax.bar(shown.index, shown["posterior"], 0.6, color=SLATE, **style)
+        legend(ax, {"prior": prior, "posterior, ± one Monte Carlo standard error": bars})
+        return _k_axes(ax, "probability")
+    for chain in fit.posterior.draws.traces["k"]:
+        shares = np.histogram(chain, edges)[0] / len(chain)
+        (line,) = ax.plot(shown.index, shares, ".-", color=SLATE, alpha=0.7, linewidth=1)
+    legend(ax, {"prior": prior, "one chain's draws: K is not determined": line})
+    return _k_axes(ax, "share of draws")
 
 
 def plot_laws(laws: pd.DataFrame, what: str, ax: Axes | None) -> Axes:

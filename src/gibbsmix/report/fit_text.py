@@ -25,12 +25,13 @@ def summary(fit: FitRecord, labels: Ints, spelling: Spelling = str) -> str:
         f"{posterior.rows:,} rows, {counted(used, 'modelled column')}\n"
         f"Prior {posterior.prior}, {posterior.measure.covariance} covariance\n"
         f"{counted(chains, 'chain')} of {draws:,} draws, seed {posterior.seed}",
+        wrap(sentence(note)) if (note := posterior.table.people.note) else "",
         _columns(posterior),
         _number_of_clusters(fit),
         wrap(f"Point partition: {counted(len(sizes), 'cluster')} of {listed}{rest} rows."),
-        wrap(sentence(about_run(fit.verdict, fit.complete), spelling)),
+        wrap(sentence(about_run(fit), spelling)),
     ]
-    return "\n\n".join(sections)
+    return "\n\n".join(filter(None, sections))
 
 
 def _columns(posterior: Posterior) -> str:

@@ -14,12 +14,11 @@ from gibbsmix.core.messages import Call, Spelling
 from gibbsmix.core.privacy import CROWD
 from gibbsmix.core.words import counted, sentence
 from gibbsmix.posterior import traces
-from gibbsmix.posterior.posterior import interval
 from gibbsmix.report import assessment, page_geometry, palette
 from gibbsmix.report.comparison_text import FIGURES, figures, rounded
 from gibbsmix.report.customer_map import ASPECT, customer_map
 from gibbsmix.report.records import ComparisonRecord, FitRecord
-from gibbsmix.report.run_text import about_run
+from gibbsmix.report.run_text import about_k, about_run
 from gibbsmix.report.segments_text import figure
 from gibbsmix.segments.record import Segmentation
 
@@ -57,9 +56,9 @@ class Report:
             "panels": page_geometry.panels(segments),
             "outcome": None if means is None else page_geometry.outcome_spans(means),
             "k_bars": page_geometry.k_bars(traces.k_posterior(posterior, fit.converged)),
-            "k_ends": interval(k.ravel()).round().astype(int),
+            "k": fit.k_estimate,
             "k_traces": page_geometry.k_traces(k),
-            "convergence": about_run(fit.verdict, fit.complete),
+            "convergence": about_run(fit),
             "diagnostics": traces.diagnostics(posterior, fit.converged),
         }
         if comparison is not None:
@@ -94,6 +93,7 @@ def _environment() -> jinja2.Environment:
         "rounded": rounded,
         "palette": palette,
         "counted": counted,
+        "about_k": about_k,
         "figures": figures,
         "FIGURES": FIGURES,
         "ASPECT": ASPECT,

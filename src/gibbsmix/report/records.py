@@ -16,6 +16,8 @@ class FitRecord(NamedTuple):
     posterior: Posterior
     verdict: Verdict
     complete: bool
+    thin: int
+    """Iterations per kept draw."""
 
     @property
     def converged(self) -> bool:

@@ -7,6 +7,7 @@ from gibbsmix.core.messages import Call, Message
 from gibbsmix.core.words import counted
 from gibbsmix.posterior.posterior import CREDIBLE
 from gibbsmix.posterior.traces import KEstimate
+from gibbsmix.report.records import FitRecord
 
 _MOST_MISSES = 3
 
@@ -25,20 +26,47 @@ def about_k(k: KEstimate) -> str:
     return f"not determined. The means in the {len(k.chain_means)} chains are {means}"
 
 
-def about_run(verdict: Verdict, complete: bool) -> Message:
+def about_run(fit: FitRecord) -> Message:
     """Whether the run has converged, and if not, what holds already and what more would take."""
-    more = Call("fit.extend", verdict.more_draws)
-    if not complete:
-        length = f"{counted(verdict.draws, 'draw')} in {counted(verdict.chains, 'chain')}"
-        return Message(f"Incomplete: the run was interrupted after {length}", "Go on with ", more)
+    verdict = fit.verdict
+    if not fit.complete:
+        return in_brief(fit)
     if verdict.converged:
         limits = f"R-hat is at most {MOST_RHAT}, and bulk and tail ESS at least {LEAST_ESS}"
         return Message(f"Converged: {limits}, for every traced quantity")
+    cause = f"Not converged, so K is not determined: {_misses(verdict)}"
+    if fit.posterior.table.people.repeat:
+        return _about_repeats(fit, cause)
+    times = (
+        f"about {float(f'{verdict.shortfall:.2g}'):,g} times as many draws, and perhaps far more"
+    )
     return Message(
-        f"Not converged, so K is not determined: {_misses(verdict)}{_density(verdict)}",
-        f"To converge would take about {verdict.shortfall:.2g} times as many draws, and perhaps "
-        "far more. Go on with ",
-        more,
+        f"{cause}{_density(verdict)}",
+        f"To converge would take {times if verdict.shortfall >= 2 else 'more draws'}. Go on with ",
+        Call("fit.extend", verdict.more_draws),
+    )
+
+
+def in_brief(fit: FitRecord) -> Message:
+    """`about_run` with no figures, for a run that has not converged."""
+    verdict, more = fit.verdict, Call("fit.extend", fit.verdict.more_draws)
+    if not fit.complete:
+        length = f"{counted(verdict.draws, 'draw')} in {counted(verdict.chains, 'chain')}"
+        return Message(f"Incomplete: the run was interrupted after {length}", "Go on with ", more)
+    cause = "Not converged, so K, the number of clusters, is not determined"
+    if fit.posterior.table.people.repeat:
+        return _about_repeats(fit, cause)
+    if verdict.density_settled:
+        cause += ". The density, from which segments are made, has settled"
+        return Message(cause, "If you need K, go on with ", more)
+    return Message(cause, "Go on with ", more)
+
+
+def _about_repeats(fit: FitRecord, cause: str) -> Message:
+    """A longer run is no remedy here."""
+    return Message(
+        f"{cause}. Repeated rows make false clusters, and {fit.posterior.table.people.note}",
+        "Keep one row for each, and fit again",
     )
 
 

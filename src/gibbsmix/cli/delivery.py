@@ -1,0 +1,104 @@
+"""The results of `fit` and `compare`, as files, as text and as JSON."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from gibbsmix.api.comparison_result import Comparison
+from gibbsmix.api.fit_result import Fit
+from gibbsmix.api.segments_result import Segments
+from gibbsmix.cli import console, outputs
+from gibbsmix.cli.job import Job
+from gibbsmix.core.messages import Spelling
+from gibbsmix.core.words import wrap
+from gibbsmix.report import fit_text, segments_text
+from gibbsmix.report.assessment import other_segments
+from gibbsmix.report.page import Report
+
+
+@dataclass
+class Delivery:
+    """One run's results."""
+
+    job: Job
+    fit: Fit
+    segments: Segments
+    comparison: Comparison | None
+    spelling: Spelling
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The tables that hold no customer. Each is a CSV file, and a key of the JSON."""
+        outcome, segments = self.job.outcome, self.segments
+        tables = {
+            "profiles": segments.profiles,
+            "k_posterior": self.fit.k_posterior(),
+            "migration": segments.migration,
+            "outcome": None if outcome is None else segments.summarize(outcome),
+            "comparison": None if self.comparison is None else self.comparison.table,
+        }
+        return {name: table for name, table in tables.items() if table is not None}
+
+    @cached_property
+    def report(self) -> Report:
+        """What the page and the text both tell of."""
+        compared = None if self.comparison is None else self.comparison.record
+        title = None if self.job.is_saved else self.job.file.name
+        means = self.tables.get("outcome")
+        return Report(self.fit.record, self.segments, means, compared, title, self.spelling)
+
+    def write(self) -> list[str]:
+        """Write the files, if there is a folder for them, and return their names."""
+        if self.job.out is None:
+            return []
+        labels, chance = self.segments.labels, self.segments.probabilities.to_numpy().max(axis=1)
+        assignments = outputs.by_customer(labels.to_frame().assign(probability=chance.round(4)))
+        with self.job.writing(self.job.out) as folder:
+            self.fit.save(folder / "fit.nc")
+            self.segments.save(folder / "model.nc")
+            for name, table in {"assignments": assignments, **self.tables}.items():
+                outputs.write_table(table, folder / f"{name}.csv")
+            self.report.write(folder / "report.html")
+            return sorted(path.name for path in folder.iterdir())
+
+    def announce(self, written: list[str]) -> None:
+        """Print the results, as text or as JSON."""
+        out = self.job.out
+        if self.job.output.json:
+            paths = [str(out / name) for name in written if out]
+            outputs.say_json(self._facts() | self.tables | {"files": paths})
+            return
+        closing = "Nothing was saved: add --out DIR for the assignments, the model and a report."
+        pages = [
+            self.segments.summary(),
+            segments_text.outcome(self.report.means),
+            segments_text.migration(self.segments.migration),
+            wrap(other_segments(self.segments, self.report.comparison)),
+            self.comparison.summary()
+            if self.comparison
+            else fit_text.summary(self.fit.record, self.fit.partition(), self.spelling),
+            wrap(f"Wrote to {out}: {', '.join(written)}" if written else closing),
+        ]
+        console.say("\n\n".join(filter(None, pages)))
+
+    def _facts(self) -> dict[str, Any]:
+        fit, segments, k = self.fit, self.segments, self.fit.k_estimate
+        facts = {
+            "rows": fit.posterior.rows,
+            "customers": fit.posterior.table.people.count,
+            "segments": len(segments),
+            "repeatability": segments.repeatability,
+            "verdict": segments.verdict(),
+            "converged": fit.converged,
+            "complete": fit.complete,
+            "k": {"determined": k.determined, **k._asdict()},
+            "seed": fit.seed,
+            "prior": str(fit.prior),
+            "chains": fit.k.shape[0],
+            "draws": fit.k.shape[1],
+            "columns": fit.columns,
+            "diagnostics": fit.diagnostics().rename_axis("quantity"),
+        }
+        return facts | {"sensitivity": self.comparison.verdict} if self.comparison else facts

@@ -1,0 +1,77 @@
+"""The commands that go on from a run. Each runs as printed, from the same working folder."""
+
+from dataclasses import dataclass, fields, replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gibbsmix.cli.job import Job
+from gibbsmix.cli.options import Reading
+from gibbsmix.cli.wording import command, option_words, spell
+from gibbsmix.core.messages import Call, Option
+from gibbsmix.report.records import FitRecord
+
+
+@dataclass(frozen=True)
+class NextSteps:
+    """A `Spelling` that knows the run's files and options."""
+
+    job: Job
+    fit: FitRecord
+    compared: bool
+    extended: int = 0
+
+    def __call__(self, part: Option | Call) -> str:
+        match part:
+            case Call("fit.extend", int(draws)):
+                return self._longer(draws)
+            case Call("gm.compare") if not self.job.is_saved:
+                return self._again("compare")
+        return spell(part)
+
+    def _longer(self, draws: int) -> str:
+        job = self.job
+        if job.out is not None and self._saved_fit_suffices():
+            out = ["--out", _beside(job.out), "--force"]
+            return _command("fit", job.out / "fit.nc", "--extend", draws, *out, job.segmenting)
+        if job.is_saved:
+            return _command("fit", job.file, "--extend", self.extended + draws, job.segmenting)
+        verb = "compare" if self.compared else "fit"
+        return self._again(verb, draws=self.fit.verdict.draws + draws, thin=self.fit.thin)
+
+    def _saved_fit_suffices(self) -> bool:
+        """It holds no other prior, no outcome that was kept out, and no way to read a file."""
+        outcome = self.job.outcome
+        if isinstance(outcome, pd.Series):
+            return self.job.is_saved
+        return not self.compared and (outcome is None or self.job.reading == Reading())
+
+    def _again(self, verb: str, **changes: Any) -> str:
+        """The same run with the same seed, so that it may replace its own results."""
+        job = self.job
+        sampling = replace(job.sampling, seed=self.fit.posterior.seed, checkpoint=None, **changes)
+        out = [] if job.out is None else ["--out", job.out, "--force"]
+        return _command(verb, job.file, *out, job.reading, job.modelling, sampling, job.segmenting)
+
+
+def _beside(folder: Path) -> Path:
+    """A folder that is not there yet, since the fit that is extended is never overwritten."""
+    if folder.name in ("", ".."):
+        folder = folder / "fit"
+    names = (f"{folder.name}-longer{f'-{n}' if n > 1 else ''}" for n in count(1))
+    return next(path for path in map(folder.with_name, names) if not path.exists())
+
+
+def _command(*parts: Any) -> str:
+    """A group of options stands for those of them that were given."""
+    words: list[object] = []
+    for part in parts:
+        if hasattr(part, "__dataclass_fields__"):
+            for one in fields(part):
+                if (value := getattr(part, one.name)) not in (one.default, []):
+                    words += option_words(one.name, value)
+        else:
+            words.append(f"./{part}" if isinstance(part, Path) and str(part)[0] == "-" else part)
+    return command(*words)
