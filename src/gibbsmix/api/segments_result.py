@@ -12,9 +12,14 @@ from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import DriftWarning, InputError
 from gibbsmix.core.files import PathLike
 from gibbsmix.segments import drift, outcomes
+from gibbsmix.segments.alignment import align
+from gibbsmix.segments.handover.rules import find_rules, overall_agreement
+from gibbsmix.segments.handover.scorecard import Scorecard, fit_scorecard
+from gibbsmix.segments.mix import segment_mix
 from gibbsmix.segments.record import Segmentation
 from gibbsmix.storage import netcdf
 from gibbsmix.storage.segments import pack_segments
+from gibbsmix.tables.read.labels import as_labels
 from gibbsmix.tables.read.reader import read_chunks
 from gibbsmix.tables.read.sources import is_path
 
@@ -47,6 +52,61 @@ class Segments(Segmentation):
         """
         fitted = self.fitted("outcome to summarize")
         return outcomes.summarize(outcome, fitted.labels, fitted.frame)
+
+    def mix(self, by: Any) -> pd.DataFrame:
+        """Each country's or store's mix of segments, with the small ones shrunk towards the whole.
+
+        Args:
+            by: A column of the fitted table, or labels in any form that `summarize` takes.
+
+        Returns:
+            A row per level and segment: its `customers`, and the segment's `share` of the level
+            with a 95% interval from `lower` to `upper`. Levels of under five customers are pooled.
+        """
+        fitted = self.fitted("mix")
+        levels = as_labels(align(by, fitted.labels.index, fitted.frame, "by"))
+        return segment_mix(levels, fitted.labels, fitted.gate)
+
+    def rules(self) -> pd.DataFrame:
+        """A few readable conditions for each segment, in the file's units.
+
+        Returns:
+            A row per rule, indexed by segment: its `name`, the `rule`, the `customers` who meet
+            it, the share of those who are in the segment (`agreement`), and the share of the
+            segment who meet it (`coverage`). Every customer meets one rule. The agreement over
+            all of them is in `attrs["agreement"]`.
+        """
+        if self.found_rules is None:
+            fitted = self.fitted("rules")
+            self.found_rules = find_rules(self._scored_columns(), fitted.labels, fitted.gate)
+        rules = self.profiles[["name"]].join(self.found_rules, how="inner")
+        rules.attrs["agreement"] = overall_agreement(rules)
+        return rules
+
+    def to_sql(self, table: str, dialect: str = "duckdb") -> str:
+        """A query that scores customers where they are kept, with arithmetic alone.
+
+        Args:
+            table: The table or view with a row per customer, such as `"crm.customers"`.
+            dialect: `"duckdb"`, `"sqlite"`, `"postgres"`, `"bigquery"` or `"snowflake"`.
+
+        Returns:
+            A `SELECT` of the table's columns and `segment`. Its first line states how often it
+            agrees with `predict`.
+        """
+        from gibbsmix.segments.handover.sql import write_query
+
+        return write_query(self._scorecard(), self.numbers, self.encoding.dates, table, dialect)
+
+    def _scorecard(self) -> Scorecard:
+        if self.scorecard is None:
+            labels = self.numbers.searchsorted(self.fitted("query").labels)
+            columns = self._scored_columns()
+            self.scorecard = fit_scorecard(columns, labels, self.encoding, self.predict_proba)
+        return self.scorecard
+
+    def _scored_columns(self) -> pd.DataFrame:
+        return self.fitted("columns").frame[[*self.encoding.numeric, *self.encoding.categorical]]
 
     def predict_proba(self, data: Any) -> pd.DataFrame:
         """Each row's probability of each segment."""
@@ -127,4 +187,7 @@ class Segments(Segmentation):
 
     def save(self, path: PathLike) -> None:
         """Write the profiles and the scoring model as netCDF. The file reveals no customer."""
+        if self.customers is not None:
+            self.rules()
+            self._scorecard()
         netcdf.save(path, "segments", pack_segments(self))

@@ -8,6 +8,7 @@ from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.segments import drift, matching
 from gibbsmix.segments.finding import Earlier, find
+from gibbsmix.segments.migration import migration
 from gibbsmix.segments.profiles import describe
 from gibbsmix.segments.record import Customers, Segmentation
 from gibbsmix.segments.scorer import Scorer
@@ -72,7 +73,7 @@ def build_segments(posterior: Posterior, n: int | None, like: Segmentation | Non
         baseline=drift.totals(table.cells, np.argsort(order)[labels], found.unusual, count),
         requested=n,
         highest_number=used,
-        customers=Customers(by_id(labels), probabilities, table.frame, ball),
+        customers=Customers(by_id(labels), probabilities, table.frame, ball, table.gate),
     )
     if like is not None and before is not None:
         _note_changes(segments, like, like.numbers[before])
@@ -82,8 +83,8 @@ def build_segments(posterior: Posterior, n: int | None, like: Segmentation | Non
 def _note_changes(segments: Segmentation, like: Segmentation, predicted: Ints) -> None:
     segments.new = [number for number in segments.names if number not in like.names]
     segments.vanished = {n: name for n, name in like.names.items() if n not in segments.names}
-    earlier = None if like.customers is None else like.labels
-    segments.migration = matching.migration(segments.labels, earlier, predicted)
+    earlier = like.assigned if like.customers is None else like.labels
+    segments.migration = migration(segments.labels, earlier, predicted)
     agreeing = np.mean(predicted == segments.labels.to_numpy())
     segments.notes = [
         *segments.notes,

@@ -8,8 +8,10 @@ import pandas as pd
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.errors import InputError
+from gibbsmix.core.privacy import Gate
 from gibbsmix.core.words import counted, wrap
 from gibbsmix.segments.choice import REPEATABLE
+from gibbsmix.segments.handover.scorecard import Scorecard
 from gibbsmix.segments.scorer import Scorer
 from gibbsmix.segments.trust import CredibleBall
 from gibbsmix.tables.encode.encoding import Encoding
@@ -22,6 +24,7 @@ class Customers(NamedTuple):
     probabilities: pd.DataFrame
     frame: pd.DataFrame
     credible_ball: CredibleBall
+    gate: Gate
 
 
 @dataclass(eq=False, repr=False)
@@ -39,7 +42,8 @@ class Segmentation:
         notes: What a reader should know of how the segments came about.
         new: After `like=`, the numbers of the segments that were not there before.
         vanished: After `like=`, the earlier segments that are gone, as number and name.
-        migration: After `like=`, the customers by earlier segment and today's.
+        migration: After `like=`, the customers by earlier segment and today's. Row 0 holds those
+            who are new, and column 0 those who have gone.
     """
 
     profiles: pd.DataFrame
@@ -55,6 +59,11 @@ class Segmentation:
     vanished: dict[int, str] = field(default_factory=dict)
     migration: pd.DataFrame | None = None
     customers: Customers | None = None
+    assigned: "pd.Series[int] | None" = None
+    """For loaded segments, what each customer was given, where a run's folder tells."""
+    found_rules: pd.DataFrame | None = None
+    scorecard: Scorecard | None = None
+    """This and the rules are made when first wanted, and are saved."""
 
     def __len__(self) -> int:
         return len(self.profiles)

@@ -8,6 +8,7 @@ from gibbsmix.posterior.mixtures import Mixtures
 from gibbsmix.segments.record import Segmentation
 from gibbsmix.segments.scorer import Scorer
 from gibbsmix.segments.tiers import Tiers
+from gibbsmix.storage.handover import pack_handover, unpack_handover
 from gibbsmix.storage.tables import frame_from_bytes, frame_to_bytes
 from gibbsmix.tables.encode.encoding import Encoding
 
@@ -22,7 +23,7 @@ def pack_segments(record: Segmentation) -> dict[str, Contents]:
         frames["migration"] = record.migration.rename(columns=str)
     arrays = {name: frame_to_bytes(frame) for name, frame in frames.items()}
     segments = Contents(facts, {**arrays, "baseline": record.baseline})
-    return {"segments": segments, "scorer": pack_scorer(record.scorer)}
+    return {"segments": segments, "scorer": pack_scorer(record.scorer), **pack_handover(record)}
 
 
 def unpack_segments(parts: dict[str, Contents]) -> Segmentation:
@@ -34,6 +35,7 @@ def unpack_segments(parts: dict[str, Contents]) -> Segmentation:
     moves = frames["migration"].rename(columns=int) if "migration" in frames else None
     scorer = unpack_scorer(parts["scorer"], len(encoding.numeric), levels)
     facts |= {"vanished": dict(facts["vanished"]), "migration": moves, "baseline": baseline}
+    facts |= unpack_handover(parts)
     return Segmentation(
         frames["profiles"], frames["ranks"], encoding=encoding, scorer=scorer, **facts
     )

@@ -1,0 +1,166 @@
+"""A stand-in for the model that needs only arithmetic: a score for each segment, highest wins.
+
+Each column gives a few inputs: its latent value, drawn as a broken line, and flags for a gap, a
+floor, a ceiling or a level. A score is a weighted sum of the inputs and of products of the latent
+values. The weights are a multinomial logistic regression on the model's answers for made-up rows
+that lie around the fitted ones, so the stand-in also learns the borders where customers are few.
+"""
+
+from collections.abc import Callable
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import log_softmax
+
+from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.privacy import roundest
+from gibbsmix.tables.encode.encoding import Encoding
+from gibbsmix.tables.encode.scales import Scale
+from gibbsmix.tables.read.values import as_floats
+
+_TRAINING_ROWS, _TESTED_ROWS = 8000, 50_000
+_NOISES = 0.03, 0.1, 0.3  # In latent units. The largest reaches where next month's rows may lie.
+_GAP_SHARE = 0.03  # Of the made-up rows, which lack one cell.
+_MOST_COLUMNS, _MOST_LEVELS, _MOST_MULTIPLIED = 40, 12, 8  # So that the query stays readable.
+_KNOT_STEP, _STRAIGHT = 0.25, 0.02  # In latent units: where a line may bend, and its error.
+_RIDGE, _STEPS = 1e-6, 200
+
+
+class Input(NamedTuple):
+    """One number made from one column."""
+
+    column: str
+    kind: str
+    """`line`, `gap`, `at most`, `at least` or `level`."""
+    argument: Any = None
+    """A line's knots and heights, a bound, or a level."""
+
+    def of(self, frame: pd.DataFrame) -> Floats:
+        """Its value for each row."""
+        column = frame[self.column]
+        if self.kind == "level":
+            return np.asarray(column == self.argument, np.float64)
+        values = as_floats(column)
+        if self.kind == "line":
+            return np.nan_to_num(np.interp(values, *self.argument))
+        if self.kind == "gap":
+            return np.isnan(values).astype(np.float64)
+        beyond = values <= self.argument if self.kind == "at most" else values >= self.argument
+        return np.asarray(beyond, np.float64)
+
+
+class Scorecard(NamedTuple):
+    """It holds no value of any one customer."""
+
+    inputs: list[Input]
+    terms: list[list[int]]
+    """For each term, the inputs whose product it is. The first has none, and is one."""
+    weights: Floats
+    """(segment, term)."""
+    agreement: float
+    """The share of the fitted customers whom it gives the model's segment."""
+
+
+def fit_scorecard(
+    frame: pd.DataFrame,
+    labels: Ints,
+    encoding: Encoding,
+    predict: Callable[[pd.DataFrame], pd.DataFrame],
+) -> Scorecard:
+    """Imitate `predict`, which gives (row, segment) probabilities, and `labels` on the frame."""
+    rng = np.random.default_rng(0)
+    tested = rng.permutation(len(frame))[:_TESTED_ROWS]
+    frame, labels = frame.iloc[tested], labels[tested]
+    made_up = _made_up(frame, encoding, rng)
+    chances = predict(made_up).to_numpy()
+    count, answers = chances.shape[1], chances.argmax(axis=1)
+
+    columns = [_inputs(made_up[name], encoding) for name in frame.columns]
+    columns.sort(key=lambda own: -_telling([one.of(made_up) for one in own], answers))
+    inputs = [one for own in columns[: _MOST_COLUMNS * (count > 1)] for one in own]
+    lines = [i for i, one in enumerate(inputs) if one.kind == "line"]
+    terms = [[], *([i] for i in range(len(inputs))), *([i, i] for i in lines)]
+    terms += map(list, combinations(lines[:_MOST_MULTIPLIED], 2))
+
+    def design(rows: pd.DataFrame) -> Floats:
+        values = np.array([one.of(rows) for one in inputs]).reshape(len(inputs), len(rows))
+        return np.array([values[term].prod(axis=0) for term in terms])
+
+    weights = _regress(design(made_up), answers, count).round(4)
+    agreement = np.mean((weights @ design(frame)).argmax(axis=0) == labels)
+    return Scorecard(inputs, terms, weights, float(agreement))
+
+
+def _made_up(frame: pd.DataFrame, encoding: Encoding, rng: np.random.Generator) -> pd.DataFrame:
+    """Fitted rows with noise on their numbers, and now and then a gap or another row's level."""
+    rows = frame.iloc[np.resize(np.arange(len(frame)), _TRAINING_ROWS)].reset_index(drop=True)
+    noises = rng.choice(_NOISES, len(rows))
+    gaps = rng.integers(round(frame.shape[1] / _GAP_SHARE), size=len(rows))
+    for place, (name, column) in enumerate(rows.items()):
+        if scale := encoding.scales.get(str(name)):
+            values = as_floats(column)
+            latent = scale.to_latent(values) + noises * rng.standard_normal(len(rows))
+            still = np.isin(values, [scale.floor, scale.ceiling]) & (noises < max(_NOISES))
+            moved = encoding.only([str(name)]).decode(latent[:, None])[name]
+            column = moved.mask(still, column)
+        else:
+            others = column.array[rng.permutation(len(rows))]
+            column = column.mask(rng.random(len(rows)) < noises / 2, others)
+        rows[name] = column if encoding.raw else column.mask(gaps == place)
+    return rows
+
+
+def _inputs(column: pd.Series, encoding: Encoding) -> list[Input]:
+    name = str(column.name)
+    if (scale := encoding.scales.get(name)) is None:
+        levels = column.value_counts().index.intersection(encoding.levels[name], sort=False)
+        return [Input(name, "level", level) for level in levels[:_MOST_LEVELS]]
+    ends = {"at most": scale.floor, "at least": scale.ceiling}
+    flags = [Input(name, kind, bound) for kind, bound in ends.items() if bound is not None]
+    return [Input(name, "line", _line(as_floats(column), scale)), Input(name, "gap"), *flags]
+
+
+def _line(values: Floats, scale: Scale) -> tuple[list[float], list[float]]:
+    """The column's map to latents, by as few round knots as draw it. It is level beyond them."""
+    latent = np.nan_to_num(scale.to_latent(values)).clip(-30, 30)
+    grid = np.arange(np.floor(latent.min()) - 1, np.ceil(latent.max()) + 1, _KNOT_STEP)
+    lows, highs = (scale.from_latent(grid + side * _KNOT_STEP / 3) for side in (-1, 1))
+    finite = np.isfinite(lows) & np.isfinite(highs)
+    knots = np.array(list(map(roundest, lows[finite], highs[finite])))
+    knots = np.unique(knots.clip(scale.floor, scale.ceiling))
+    heights, kept = scale.to_latent(knots).clip(grid[0], grid[-1]), [0, len(knots) - 1]
+    while (
+        errors := np.abs(np.interp(knots, knots[kept], heights[kept]) - heights)
+    ).max() > _STRAIGHT:
+        kept = sorted([*kept, int(errors.argmax())])
+    return knots[kept].tolist(), heights[kept].round(3).tolist()
+
+
+def _telling(inputs: list[Floats], labels: Ints) -> float:
+    """The largest share of an input's variance that lies between the segments."""
+    sizes = np.bincount(labels).clip(1)
+    between = [np.sum(np.bincount(labels, x - x.mean()) ** 2 / sizes) / len(x) for x in inputs]
+    return max((part / (x.var() or 1) for part, x in zip(between, inputs, strict=True)), default=0)
+
+
+def _regress(design: Floats, labels: Ints, count: int) -> Floats:
+    """Multinomial logistic regression on (term, row), whitened so that few steps are needed."""
+    from scipy.optimize import minimize
+
+    values, vectors = np.linalg.eigh(design @ design.T / len(labels))
+    whitener = (vectors / np.sqrt(values.clip(0) + 1e-2)).T
+    white = (whitener @ design).astype(np.float32)
+    wanted = (np.arange(count)[:, None] == labels).astype(np.float32)
+
+    def loss(flat: Floats) -> tuple[float, Floats]:
+        logs = log_softmax(flat.reshape(count, -1).astype(np.float32) @ white, axis=0)
+        # Chances that vanish would be subnormal numbers, which are slow to multiply.
+        slope = (np.exp(logs.clip(-30)) - wanted) @ white.T / len(labels)
+        value = -np.sum(logs * wanted, dtype=np.float64) / len(labels)
+        return value + _RIDGE * (flat @ flat), slope.ravel() + 2 * _RIDGE * flat
+
+    start = np.zeros(count * len(white))
+    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS})
+    return np.asarray(found.x.reshape(count, -1) @ whitener)
