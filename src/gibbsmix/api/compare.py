@@ -13,6 +13,7 @@ from gibbsmix.api.sampling import Surroundings, progress_bar
 from gibbsmix.comparison.candidates import WIDTHS, other_priors, rescaled
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.files import PathLike
+from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.priors.notation import parse_prior
 from gibbsmix.priors.prior import Prior
@@ -27,6 +28,7 @@ Plan: TypeAlias = dict[str, tuple[Prior, Gaussian | Callable[[Fit], Gaussian]]]
 _MOST_AT_ONCE = 32
 
 
+@one_blas_thread
 def compare(
     data: Any,
     priors: Iterable[Entry] | Mapping[Any, Entry] | None = None,

@@ -1,6 +1,5 @@
 """`Comparison`: fits of one table under several priors, and the way to every summary of them."""
 
-import warnings
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -18,9 +17,10 @@ from gibbsmix.comparison.movement import Movement
 from gibbsmix.comparison.replicates import some_rows
 from gibbsmix.core.arrays import Ints
 from gibbsmix.core.convergence import mcse
-from gibbsmix.core.errors import ConvergenceWarning
+from gibbsmix.core.errors import ConvergenceWarning, warn
 from gibbsmix.core.files import PathLike
 from gibbsmix.core.partitions import adjusted_rand
+from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.posterior.posterior import CREDIBLE
 from gibbsmix.report import comparison_text
 from gibbsmix.report.records import ComparisonRecord
@@ -39,6 +39,7 @@ _DISTANCES = {
 }
 
 
+@one_blas_thread.throughout
 class Comparison:
     """The result of `gm.compare`. Each summary is computed when first used, and then kept.
 
@@ -73,7 +74,7 @@ class Comparison:
         """Raise one `ConvergenceWarning` unless every fit has converged."""
         converged = pd.DataFrame({"converged": [fit.converged for fit in self.fits.values()]})
         if message := verdict.about_convergence(converged.set_index(self._names)):
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warn(ConvergenceWarning(message))
 
     @cached_property
     def table(self) -> pd.DataFrame:

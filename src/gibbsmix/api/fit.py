@@ -11,6 +11,7 @@ from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.core.files import PathLike
 from gibbsmix.core.hyperpriors import Gamma
 from gibbsmix.core.messages import Call, Option
+from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.kernels.measure import Measure, build_measure
 from gibbsmix.priors.dirichlet import DirichletProcess
@@ -96,6 +97,7 @@ def open_checkpoint(
     return None if path is None else Checkpoint(path, table, origin)
 
 
+@one_blas_thread
 def fit_table(
     table: Table,
     prior: Prior,

@@ -1,6 +1,5 @@
 """`Fit`: the draws of one model, and the way to every summary of them."""
 
-import warnings
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
@@ -12,8 +11,9 @@ from gibbsmix.api.sampling import Surroundings, finish
 from gibbsmix.api.segments_result import Segments
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.convergence import Verdict, judge
-from gibbsmix.core.errors import ConvergenceWarning, InputError, check_count
+from gibbsmix.core.errors import ConvergenceWarning, InputError, check_count, warn
 from gibbsmix.core.files import PathLike, check_writable
+from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.kernels.layout import SIZE
 from gibbsmix.posterior import density, traces
@@ -43,6 +43,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 
+@one_blas_thread.throughout
 class Fit:
     """The posterior of a mixture, from `gm.fit` or `gm.load`.
 
@@ -135,7 +136,7 @@ class Fit:
         """Raise a `ConvergenceWarning` unless the fit has converged."""
         if not self.converged:
             message = about_run(self.record)
-            warnings.warn(ConvergenceWarning(message.cause, *message.remedy), stacklevel=3)
+            warn(ConvergenceWarning(message.cause, *message.remedy))
 
     def diagnostics(self) -> pd.DataFrame:
         """How well each traced quantity has mixed.

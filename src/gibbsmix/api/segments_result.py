@@ -1,6 +1,5 @@
 """`Segments`: a few groups of customers, and the model that scores new ones."""
 
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
@@ -9,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from gibbsmix.core.arrays import Floats
-from gibbsmix.core.errors import DriftWarning, InputError
+from gibbsmix.core.errors import DriftWarning, InputError, warn
 from gibbsmix.core.files import PathLike
+from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.segments import drift, outcomes
 from gibbsmix.segments.alignment import align
 from gibbsmix.segments.handover.rules import find_rules, overall_agreement
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 CHUNK_ROWS = 200_000
 
 
+@one_blas_thread.throughout
 class Segments(Segmentation):
     """From `fit.segments()` or `gm.load`. Segments are numbered from 1, largest first."""
 
@@ -155,7 +156,7 @@ class Segments(Segmentation):
         columns = self.encoding.numeric, self.encoding.categorical
         if found := drift.changes(self.baseline, seen, self.numbers, *columns):
             message = f"The new data has drifted: {'; '.join(found[:4])}. Consider a refit."
-            warnings.warn(message, DriftWarning, stacklevel=4)
+            warn(DriftWarning(message))
 
     def _predict_partition(self, frame: pd.DataFrame) -> pd.DataFrame:
         if frame.empty:

@@ -1,6 +1,8 @@
 """What bad input raises, and what a short run warns."""
 
+import inspect
 import math
+import warnings
 from numbers import Integral, Real
 
 from gibbsmix.core.messages import Message
@@ -20,6 +22,14 @@ class DriftWarning(Message, UserWarning):
 
 class DataWarning(Message, UserWarning):
     """The table can be used, but something in it may not be what its owner expects."""
+
+
+def warn(warning: Warning) -> None:
+    """Issue a warning in the name of the user's own line, however deep the call has gone."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").split(".")[0] in ("gibbsmix", "contextlib"):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(warning, stacklevel=level)
 
 
 def check_number(

@@ -1,6 +1,5 @@
 """From the user's data to a table that is ready to model: read, decide, encode."""
 
-import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from gibbsmix.core.cells import Cells
-from gibbsmix.core.errors import DataWarning, InputError
+from gibbsmix.core.errors import DataWarning, InputError, warn
 from gibbsmix.core.messages import Message
 from gibbsmix.core.privacy import Gate
+from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.tables import limits
 from gibbsmix.tables.decide.columns import Columns as Columns
 from gibbsmix.tables.decide.columns import decide_columns, find_requests, resolve
@@ -51,6 +51,7 @@ class Table:
         return plain | self.messages
 
 
+@one_blas_thread
 def prepare(
     data: Any, *, columns: Columns = None, id: Hashable | None = None, raw: bool = False
 ) -> Table:
@@ -76,10 +77,10 @@ def prepare(
     decisions = decide_columns(source, requests, people, raw)
     if not is_path(data) and ends_in_sums(source):
         cause = "the last row looks like the totals of the others"
-        warnings.warn(DataWarning(cause, "Drop it"), stacklevel=3)
+        warn(DataWarning(cause, "Drop it"))
     if people.repeat and (id_name is None or people.column != id_name):
         remedy = "Every row is fitted as if it were another customer, which makes false clusters"
-        warnings.warn(DataWarning(people.note, f"{remedy}: keep one row for each"), stacklevel=3)
+        warn(DataWarning(people.note, f"{remedy}: keep one row for each"))
 
     id_name = id_name or choose_id([n for n in names if decisions[n].kind == "id"], requests)
     ids = row_ids(source, id_name)

@@ -1,13 +1,12 @@
 """Decide every column of a table, given what the user asked for."""
 
-import warnings
 from collections.abc import Hashable, Iterable, Mapping
 from numbers import Integral
 from typing import Any
 
 import pandas as pd
 
-from gibbsmix.core.errors import DataWarning, InputError
+from gibbsmix.core.errors import DataWarning, InputError, warn
 from gibbsmix.core.messages import Message, Option
 from gibbsmix.tables.decide.derived import find_duplicates
 from gibbsmix.tables.decide.kinds import REQUESTS, Decision, Judge
@@ -84,7 +83,7 @@ def _duplicates(decisions: dict[str, Decision], requests: Requests) -> dict[str,
                 "To model it even so, give its kind, as in ",
                 Option("columns", {name: "amount"}),
             )
-            warnings.warn(DataWarning(cause, *remedy), stacklevel=5)
+            warn(DataWarning(cause, *remedy))
         if len(sources) == 1:
             changed[name] = Decision(
                 "duplicate", Message(f"the same as {listing}, but for any unit")

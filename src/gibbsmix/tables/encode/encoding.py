@@ -1,6 +1,5 @@
 """The fitted map between a table's rows and the sampler's cells."""
 
-import warnings
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
-from gibbsmix.core.errors import DataWarning, InputError
+from gibbsmix.core.errors import DataWarning, InputError, warn
 from gibbsmix.core.messages import Option
 from gibbsmix.tables.encode.scales import Scale
 from gibbsmix.tables.encode.transforms import Transform
@@ -109,7 +108,7 @@ class Encoding:
             instead = f"named by {other!r}" if other else "numbered from the top"
             cause = f"the file has no column {self.id!r}, so its rows are {instead}"
             remedy = f"If another column holds the ids, rename it {self.id!r}"
-            warnings.warn(DataWarning(cause, remedy), stacklevel=4)
+            warn(DataWarning(cause, remedy))
         return row_ids(frame, other)
 
     def _numbers(self, column: pd.Series) -> Floats:

@@ -1,13 +1,12 @@
 """Sum order lines to a row per customer, in DuckDB, which spills to disk what does not fit."""
 
 import tempfile
-import warnings
 from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
 
-from gibbsmix.core.errors import DataWarning, InputError
+from gibbsmix.core.errors import DataWarning, InputError, warn
 from gibbsmix.core.words import counted
 from gibbsmix.tables.orders.lines import Source, as_arrow_text, find_day_first, typed
 from gibbsmix.tables.orders.period import Period, day_after
@@ -173,7 +172,7 @@ def _summarise(database: Any, roles: Roles, traits: dict[str, _Trait], period: P
         notes.append(f"The outcome is the spend from {_show(as_of)} until {_show(end)}.")
         if end > day_after(pd.Timestamp(last)):
             cause = f"the lines end on {last:%Y-%m-%d}, so the held-out period is not complete"
-            warnings.warn(DataWarning(cause), stacklevel=4)
+            warn(DataWarning(cause))
     return RollUp(table.rename_axis(roles.customer), outcome, notes)
 
 

@@ -1,6 +1,5 @@
 """From the rows of a text file or a sheet to blocks of text columns, named by the header."""
 
-import warnings
 from collections.abc import Iterator
 from itertools import chain, islice
 
@@ -9,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gibbsmix.core.errors import DataWarning, InputError
+from gibbsmix.core.errors import DataWarning, InputError, warn
 from gibbsmix.core.messages import Option
 from gibbsmix.tables.read.header import HEAD_ROWS, Rows, find_header, is_blank
 from gibbsmix.tables.read.labels import MISSING
@@ -44,7 +43,7 @@ def _batches(rows: Iterator[list[str]], width: int, done: int) -> Iterator[pa.Ar
         yield pa.array(batch, pa.list_(pa.large_string())).values
     if short:
         cause = f"{len(short)} lines, from line {short[0]}, have fewer cells than the header"
-        warnings.warn(DataWarning(cause, "Their last cells are taken as missing"), stacklevel=2)
+        warn(DataWarning(cause, "Their last cells are taken as missing"))
 
 
 def _even_out(rows: Rows, width: int, first: int) -> list[int]:

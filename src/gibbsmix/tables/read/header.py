@@ -1,12 +1,11 @@
 """Find the header among the first rows of a file, below any title."""
 
-import warnings
 from collections import Counter
 from itertools import pairwise
 
 import pandas as pd
 
-from gibbsmix.core.errors import DataWarning, InputError
+from gibbsmix.core.errors import DataWarning, InputError, warn
 from gibbsmix.tables.limits import check_size
 from gibbsmix.tables.names import clean_names
 from gibbsmix.tables.read.numerals import is_numeral
@@ -74,5 +73,5 @@ def find_header(rows: Rows, *, below_title: bool) -> tuple[list[str], int]:
         position = max(above for above in range(position) if not is_blank(rows[above]))
         return clean_names(rows[position]), position + 1
     cause = "the file has no header, so its columns are named x0, x1, ..."
-    warnings.warn(DataWarning(cause), stacklevel=2)
+    warn(DataWarning(cause))
     return [f"x{place}" for place in range(len(header))], position

@@ -3,7 +3,6 @@
 import codecs
 import csv
 import os
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -14,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gibbsmix.core.errors import DataWarning, InputError, check_count
+from gibbsmix.core.errors import DataWarning, InputError, check_count, warn
 from gibbsmix.tables import limits
 from gibbsmix.tables.names import clean_names, names_id
 from gibbsmix.tables.read import extra_rows, numerals
@@ -192,7 +191,7 @@ def _with_numbers(text: pd.DataFrame, marks: dict[str, Marks]) -> pd.DataFrame:
 def _warn_left_out(rows: pd.DataFrame) -> None:
     first = ", ".join(rows.iloc[0].dropna().iloc[:4])[:60]
     cause = f"left out {len(rows)} row(s) of totals, notes, units or headers, such as {first!r}"
-    warnings.warn(DataWarning(cause), stacklevel=2)
+    warn(DataWarning(cause))
 
 
 def _parse(rows: Iterator[list[str]], options: _Options, sep: str | None) -> Iterator[pd.DataFrame]:
