@@ -10,7 +10,7 @@ import gibbsmix as gm
 from gibbsmix.api.fit import fit_table, lay_out_model
 from gibbsmix.api.sampling import Surroundings, finish
 from gibbsmix.core.cells import Cells
-from gibbsmix.kernels import hyperparameters
+from gibbsmix.kernels.gaussian import hyperparameters
 from gibbsmix.sampler.chain.iteration import Moves
 from gibbsmix.sampler.runs.stopping import Settings, begin
 from gibbsmix.tables.decide.people import People

@@ -11,7 +11,7 @@ import pytest
 
 import gibbsmix as gm
 from gibbsmix.api import sampling
-from gibbsmix.kernels import measure
+from gibbsmix.kernels.gaussian import defaults
 from gibbsmix.sampler.runs import executors
 from gibbsmix.storage import checkpoints
 from tests.fits import (
@@ -87,7 +87,7 @@ def test_other_data_or_settings_are_refused_and_the_checkpoint_is_kept(path, mon
     for name, value in changes:
         with pytest.raises(gm.InputError, match=f"run.nc was made with other .*'{name}' differs"):
             short_fit(**{"data": x, "checkpoint": path, name: value})
-    monkeypatch.setattr(measure, "KAPPA_CAP", 0.123)
+    monkeypatch.setattr(defaults, "KAPPA_CAP", 0.123)
     with pytest.raises(gm.InputError, match="'default base' differs"):
         short_fit(x, checkpoint=path)
     assert path.read_bytes() == before

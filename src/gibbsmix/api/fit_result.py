@@ -15,7 +15,6 @@ from gibbsmix.core.errors import ConvergenceWarning, InputError, check_count, wa
 from gibbsmix.core.files import PathLike, check_writable
 from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.kernels.base import Gaussian
-from gibbsmix.kernels.layout import SIZE
 from gibbsmix.posterior import density, traces
 from gibbsmix.posterior.clusters import describe_clusters
 from gibbsmix.posterior.mixtures import Mixtures
@@ -169,7 +168,7 @@ class Fit:
     def expected_new_clusters(self, rows: int) -> float:
         """The posterior mean of the number of new clusters among this many further rows."""
         each = [
-            self.prior.expected_new_clusters(draw.statistics[:, SIZE], draw.prior_values, rows)
+            self.prior.expected_new_clusters(draw.sizes, draw.prior_values, rows)
             for draw in self.posterior.snapshots(1000)
         ]
         return float(np.mean(each))

@@ -90,5 +90,5 @@ def _log_ratios(posterior: Posterior, above: Prior, below: Prior) -> Floats:
 
 def _same_base(first: Measure, second: Measure) -> bool:
     """Compared with the defaults filled in, since two ways of writing a base may mean one."""
-    a, b = measure_to_contents(first)(second)
+    a, b = measure_to_contents(first), measure_to_contents(second)
     return a.facts == b.facts and all(np.array_equal(a.arrays[x], b.arrays[x]) for x in a.arrays)

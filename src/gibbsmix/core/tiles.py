@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.jit import inlined
 from gibbsmix.core.simd import LANES
 
 Scalar = TypeVar("Scalar", bound=np.generic)
@@ -41,3 +42,12 @@ def to_tiles(table: NDArray[Scalar]) -> NDArray[Scalar]:
 def from_tiles(tiles: NDArray[Scalar], rows: int) -> NDArray[Scalar]:
     """(tile, column, lane) to (row, column)."""
     return tiles.transpose(0, 2, 1).reshape(len(tiles) * LANES, tiles.shape[1])[:rows]
+
+
+@inlined
+def copy_row(tiles: Tiles, row: int, tile: Tiles, lane: int) -> None:
+    """Copy a row into a lane of a single tile."""
+    for j in range(tiles.values.shape[1]):
+        tile.values[0, j, lane] = tiles.values[row // LANES, j, row % LANES]
+    for j in range(tiles.codes.shape[1]):
+        tile.codes[0, j, lane] = tiles.codes[row // LANES, j, row % LANES]

@@ -8,9 +8,10 @@ import numpy as np
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.files import Contents
-from gibbsmix.kernels.hyperparameters import Hyperpriors
-from gibbsmix.kernels.layout import DOF, MEAN, SHARED, SHARED_LOG_DET, SIZE, Kernel
-from gibbsmix.kernels.measure import Measure, lay_out, matrix_entries
+from gibbsmix.kernels.gaussian.block import COVARIANCES
+from gibbsmix.kernels.gaussian.hyperparameters import Hyperpriors
+from gibbsmix.kernels.layout import SIZE
+from gibbsmix.kernels.measure import Measure
 
 _COLUMN_LAWS = "mean_centre", "mean_weight", "scale_shape", "scale_rate", "scale_floor"
 
@@ -54,31 +55,17 @@ class Fields(NamedTuple):
 
 def statistics_fields(measure: Measure) -> Fields:
     """The fields of a cluster's statistics. One of them is `size`."""
-    names = "size", "mean", "scatter", "level_totals", "level_counts"
-    places = dict(zip(names, _common_places(measure.start), strict=True))
-    return Fields("statistics", measure.start.end, places, np.array([SIZE]))
+    kernel, blocks = measure.start, measure.blocks
+    places = {name: at for block in blocks for name, at in block.statistics(kernel).items()}
+    return Fields("statistics", kernel.end, places, np.array([SIZE]))
 
 
 def base_fields(measure: Measure) -> Fields:
     """The fields of the base's values."""
-    kernel, length = measure.start, len(measure.start.values)
-    names = "mean_precision", "mean", "scale", "level_totals", "level_masses"
-    places = dict(zip(names, _common_places(kernel), strict=True))
-    places["dof"] = np.array(length + DOF)
-    if kernel.structure == SHARED:
-        matrices = np.arange(kernel.end, length + SHARED_LOG_DET).reshape(2, -1)
-        places["shared_precision"], places["shared_whitener"] = matrices
-        places["shared_log_det"] = np.array(length + SHARED_LOG_DET)
-    diagonal = places["scale"][np.equal(*matrix_entries(kernel))]
-    positive = np.array([SIZE, DOF, *diagonal, *range(kernel.categories, kernel.end)])
-    return Fields("base", length, places, positive)
-
-
-def _common_places(kernel: Kernel) -> tuple[Ints, ...]:
-    totals = kernel.level_starts[:-1]
-    levels = np.setdiff1d(np.arange(kernel.categories, kernel.end), totals)
-    matrix = np.arange(kernel.matrix, kernel.categories)
-    return np.array(SIZE), np.arange(MEAN, kernel.matrix), matrix, totals, levels
+    kernel, blocks = measure.start, measure.blocks
+    places = {name: at for block in blocks for name, at in block.base(kernel).items()}
+    positive = np.concatenate([block.positive(kernel) for block in blocks])
+    return Fields("base", len(kernel.values), places, positive)
 
 
 def measure_to_contents(measure: Measure) -> Contents:
@@ -92,9 +79,10 @@ def measure_to_contents(measure: Measure) -> Contents:
 def measure_from_contents(saved: Contents, cells: Cells) -> Measure:
     """The inverse of `measure_to_contents`. It raises a ValueError where they do not fit."""
     facts = dict(saved.facts)
-    kernel = lay_out(facts.pop("covariance"), cells.lower.shape[1], cells.levels)
+    gaussian = COVARIANCES[facts.pop("covariance")]()
+    kernel = gaussian.lay_out(cells.lower.shape[1], cells.levels)
     columns = np.array([saved.arrays[name] for name in _COLUMN_LAWS], float)
-    measure = Measure(kernel, Hyperpriors(columns, **facts))
+    measure = Measure(gaussian, kernel, Hyperpriors(columns, **facts))
     if columns.shape[1:] != (kernel.columns,) or not all(
         np.isfinite(x).all() for x in measure.laws
     ):

@@ -13,10 +13,11 @@ the mean follows the categories, and the constants named below come last.
 A matrix is its lower triangle row by row, or its diagonal alone.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from gibbsmix.core.arrays import Floats, Ints
-from gibbsmix.core.jit import inlined
 
 FULL, DIAGONAL, SHARED = range(3)
 
@@ -36,6 +37,8 @@ OWN_CONSTANT, OWN_POWER, OWN_GAIN = -4, -5, -6
 DRAWN = -7
 LOG_MARGINAL = -8
 COMPONENT_TAIL = 8
+
+MEMO_SIZES = 512
 
 
 class Kernel(NamedTuple):
@@ -59,20 +62,55 @@ class Kernel(NamedTuple):
     """Sizes and then their terms, which spare calls to log Γ. Cleared when the base changes."""
 
 
-@inlined
-def first(kernel: Kernel, j: int) -> int:
-    """The first column of row j that a matrix holds."""
-    return j if kernel.structure == DIAGONAL else 0
+class Costs(NamedTuple):
+    """The work of a block's operations, or of the whole kernel's, in rough nanoseconds."""
+
+    refresh: float
+    """Of one cluster's predictive density, from its statistics."""
+    density: float
+    """Of one row under one cluster."""
+    visit: float = 0.0
+    """Of one row in a sweep, its densities aside."""
+    move: float = 0.0
+    """Of adding one row to a cluster."""
+    recount: float = 0.0
+    """Of one row in the pass that redraws latent cells, the draws aside."""
+    observed: float = 0.0
+    """Of the probability of one row's interval cells under one component."""
 
 
-@inlined
-def stop(kernel: Kernel, j: int) -> int:
-    """One past the last row of column j that a matrix holds."""
-    return j + 1 if kernel.structure == DIAGONAL else kernel.columns
+class Block(Protocol):
+    """What Python asks of each factor of the kernel."""
+
+    def statistics(self, kernel: Kernel) -> dict[str, Ints]:
+        """The name of each of its statistics, and where that lies in a row."""
+
+    def base(self, kernel: Kernel) -> dict[str, Ints]:
+        """The same for its part of the base."""
+
+    def positive(self, kernel: Kernel) -> Ints:
+        """The places in the base that have to be above zero."""
+
+    def costs(self, kernel: Kernel) -> Costs:
+        """Its share of the work."""
 
 
-@inlined
-def row_start(kernel: Kernel, j: int) -> int:
-    """Entry (j, i) of the matrix is at `row_start(kernel, j) + i`."""
-    # Knowing that it is not negative, the compiler drops its checks for indexing from the end.
-    return max(kernel.matrix + (0 if kernel.structure == DIAGONAL else (j * (j + 1)) >> 1), 0)
+def lay_out(structure: int, columns: int, levels: Ints, extra: int = 0) -> Kernel:
+    """A kernel of this shape, with a base of zeros that has `extra` places for the covariance."""
+    pairs = columns if structure == DIAGONAL else columns * (columns + 1) // 2
+    starts = MEAN + columns + pairs + np.concatenate([[0], np.cumsum(levels + 1)]).astype(np.int64)
+    offsets = MEAN + columns, int(starts[0]), int(starts[-1])
+    values = np.zeros(starts[-1] + extra + BASE_TAIL)
+    return Kernel(structure, columns, *offsets, starts, values, np.full(2 * MEMO_SIZES, -1.0))
+
+
+def matrix_entries(kernel: Kernel) -> tuple[Ints, Ints]:
+    """The row and the column of each number in a matrix."""
+    diagonal = np.arange(kernel.columns)
+    j, i = (diagonal, diagonal) if kernel.structure == DIAGONAL else np.tril_indices(kernel.columns)
+    return j, i
+
+
+def diagonal_places(kernel: Kernel) -> Ints:
+    """Where a matrix's diagonal lies in a row."""
+    return kernel.matrix + np.flatnonzero(np.equal(*matrix_entries(kernel)))

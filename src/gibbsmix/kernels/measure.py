@@ -1,74 +1,39 @@
-"""The base measure for one table: a `Gaussian` with its defaults filled in, on the cells' scale."""
+"""The base measure for one table: the kernel's blocks, their first values and their hyperpriors."""
 
-import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
-from gibbsmix.core.errors import InputError, check_number
-from gibbsmix.core.files import Contents
-from gibbsmix.core.hyperpriors import Gamma, Normal
-from gibbsmix.kernels import hyperparameters as rows
-from gibbsmix.kernels.base import STRUCTURES, Gaussian
-from gibbsmix.kernels.gaussian import MEMO_SIZES
-from gibbsmix.kernels.hyperparameters import Hyperpriors
-from gibbsmix.kernels.layout import (
-    BASE_TAIL,
-    COMPONENT_TAIL,
-    DIAGONAL,
-    DOF,
-    MEAN,
-    SHARED,
-    SHARED_LOG_DET,
-    SIZE,
-    Kernel,
-)
-
-# The defaults. docs/model.md gives the reason for each.
-VARIANCE = Gamma(1.0, 1 / 0.3)
-VARIANCE_FLOOR = 1e-6
-COARSE_SHARE, COARSE_GAIN, COARSE_FLOOR, COARSE_DOF = 0.05, 2.0, 0.1, 2.0
-KAPPA, KAPPA_CAP = Gamma(1.0, 1 / 0.2), 1.0
-DOF_EXCESS = Normal(math.log(10.0), 1.5)
-LEVEL_MASS = 2.0
-MOST_FULL_COLUMNS, LEAST_ROWS_PER_COLUMN = 40, 4
-
-
-class Costs(NamedTuple):
-    """The work of the kernel's operations, in rough nanoseconds."""
-
-    refresh: float
-    """Of one cluster's predictive density, from its statistics."""
-    density: float
-    """Of one row under one cluster."""
-    visit: float
-    """Of one row in a sweep, its densities aside."""
-    move: float
-    """Of adding one row to a cluster."""
-    recount: float
-    """Of one row in the pass that redraws latent cells, the draws aside."""
-    observed: float
-    """Of the probability of one row's interval cells under one component."""
+from gibbsmix.core.simd import LANES
+from gibbsmix.core.tiles import Tiles, aligned
+from gibbsmix.kernels.base import Gaussian
+from gibbsmix.kernels.categorical import Categorical
+from gibbsmix.kernels.cluster import Workspace
+from gibbsmix.kernels.gaussian.defaults import choose_covariance, fill_in
+from gibbsmix.kernels.gaussian.full import Full
+from gibbsmix.kernels.gaussian.hyperparameters import MEAN_PRECISION, SCALE_SHAPE, Hyperpriors
+from gibbsmix.kernels.layout import COMPONENT_TAIL, DOF, Block, Costs, Kernel, diagonal_places
 
 
 @dataclass(frozen=True)
 class Measure:
-    """The layout of a cluster, the base's first values, and their hyperpriors."""
+    """Outside this layer, `start` and `laws` are only ever handed on to `cluster`'s functions."""
 
+    gaussian: Full
     start: Kernel
     laws: Hyperpriors
 
-    def kernel(self, values: Floats) -> Kernel:
-        """A kernel that starts at these values and shares no memory with another."""
-        return self.start._replace(values=values.copy(), memo=np.full(2 * MEMO_SIZES, -1.0))
+    @property
+    def blocks(self) -> tuple[Block, ...]:
+        """The factors of the kernel."""
+        return self.gaussian, Categorical()
 
     @property
     def covariance(self) -> str:
-        """`"full"`, `"diagonal"` or `"shared"`."""
-        return STRUCTURES[self.start.structure]
+        """Its name, as `Gaussian` takes it."""
+        return self.gaussian.name
 
     @property
     def columns(self) -> int:
@@ -87,170 +52,52 @@ class Measure:
 
     @property
     def costs(self) -> Costs:
-        """The work of each operation on a cluster of this shape."""
-        kernel = self.start
-        d, pairs = kernel.columns, kernel.categories - kernel.matrix
-        return Costs(
-            refresh=30 + 2 * kernel.end + (0 if kernel.structure == DIAGONAL else 0.3 * d * pairs),
-            density=0.9 + 0.02 * pairs + len(kernel.level_starts) - 1,
-            visit=4 + 0.1 * pairs,
-            move=10 + 2 * d + pairs,
-            recount=4 + 2 * d + 0.15 * pairs,
-            observed=10 + d * (5 + pairs / 30),
-        )
-
-    def cluster_variances(self, bases: Floats) -> Floats:
-        """(draw, column): a typical cluster's variance, diag(Ψ) / ν, under each of these bases."""
-        diagonal = self.start.matrix + np.flatnonzero(np.equal(*matrix_entries(self.start)))
-        return np.asarray(bases[:, diagonal] / bases[:, [DOF]])
-
-    @property
-    def component_length(self) -> int:
-        """How many numbers a component holds."""
-        return self.start.end + self.start.columns + COMPONENT_TAIL
+        """The work of each operation on a cluster."""
+        return Costs(*map(sum, zip(*(b.costs(self.start) for b in self.blocks), strict=True)))
 
     @property
     def sampled(self) -> dict[str, Ints]:
         """Where each sampled parameter lies in the base: one position, or one for each column."""
-        kernel, laws = self.start, self.laws
-        j, i = matrix_entries(kernel)
-        places = {
-            "mean_precision": (laws.kappa_shape, SIZE),
-            "dof": (laws.dof_log_sd, len(kernel.values) + DOF),
-            "mean": (laws.columns[rows.MEAN_PRECISION].any(), MEAN + np.arange(kernel.columns)),
-            "scale": (laws.columns[rows.SCALE_SHAPE].any(), kernel.matrix + np.flatnonzero(i == j)),
+        laws = self.laws
+        places = self.gaussian.base(self.start) | {"scale": diagonal_places(self.start)}
+        has_law = {
+            "mean_precision": laws.kappa_shape,
+            "dof": laws.dof_log_sd,
+            "mean": laws.columns[MEAN_PRECISION].any(),
+            "scale": laws.columns[SCALE_SHAPE].any(),
         }
-        return {name: np.asarray(at) for name, (is_sampled, at) in places.items() if is_sampled}
+        return {name: places[name] for name, is_sampled in has_law.items() if is_sampled}
 
+    def cluster_variances(self, bases: Floats) -> Floats:
+        """(draw, column): a typical cluster's variance, diag(Ψ) / ν, under each of these bases."""
+        return np.asarray(bases[:, diagonal_places(self.start)] / bases[:, [DOF]])
 
-def matrix_entries(kernel: Kernel) -> tuple[Ints, Ints]:
-    """The row and the column of each number in a matrix."""
-    diagonal = np.arange(kernel.columns)
-    j, i = (diagonal, diagonal) if kernel.structure == DIAGONAL else np.tril_indices(kernel.columns)
-    return j, i
+    def settling(self) -> "Measure":
+        """With ν held. Starting clusters are all alike, and learning so would stop their growth."""
+        return replace(self, laws=self.laws._replace(dof_log_sd=0.0))
 
+    def kernel(self, values: Floats) -> Kernel:
+        """A kernel that starts at these values and shares no memory with another."""
+        return self.start._replace(values=values.copy(), memo=self.start.memo.copy())
 
-def lay_out(covariance: str, columns: int, levels: Ints) -> Kernel:
-    """A kernel of this shape, with a base of zeros."""
-    structure = STRUCTURES.index(covariance)
-    pairs = columns if structure == DIAGONAL else columns * (columns + 1) // 2
-    starts = MEAN + columns + pairs + np.concatenate([[0], np.cumsum(levels + 1)]).astype(np.int64)
-    values = np.zeros(starts[-1] + 2 * pairs * (structure == SHARED) + BASE_TAIL)
-    offsets = MEAN + columns, int(starts[0]), int(starts[-1])
-    return Kernel(structure, columns, *offsets, starts, values, np.full(2 * MEMO_SIZES, -1.0))
+    def room(self, clusters: int) -> tuple[Floats, Floats]:
+        """Zeros for the statistics and for the components of so many clusters."""
+        length = self.start.end + self.start.columns + COMPONENT_TAIL
+        return np.zeros((clusters, self.start.end)), np.zeros((clusters, length))
 
-
-def pack_measure(measure: Measure) -> Contents:
-    """The defaults are saved filled in, so that a later version's do not change a saved fit."""
-    laws = measure.laws._asdict()
-    arrays = {"values": measure.start.values, "columns": laws.pop("columns")}
-    return Contents({"covariance": measure.covariance, "laws": laws}, arrays)
-
-
-def unpack_measure(saved: Contents, cells: Cells) -> Measure:
-    """The inverse of `pack_measure`."""
-    kernel = lay_out(saved.facts["covariance"], cells.lower.shape[1], cells.levels)
-    kernel.values[:] = saved.arrays["values"]
-    settings = saved.arrays["columns"].reshape(5, kernel.columns)
-    return Measure(kernel, Hyperpriors(columns=settings, **saved.facts["laws"]))
+    def workspace(self, tiles: Tiles, latent_columns: int) -> Workspace:
+        """Room for one thread to work in, on a table with these tiles."""
+        return Workspace(
+            tile=Tiles(*(aligned((1, *part.shape[1:]), part.dtype) for part in tiles)),
+            bounds=aligned((latent_columns, 2, LANES)),
+            sums=aligned((self.start.categories, LANES)),
+            rows=np.zeros((2, self.start.end)),
+        )
 
 
 def build_measure(base: Gaussian, cells: Cells, centre: Floats, spread: Floats) -> Measure:
     """`centre` and `spread` take the base's mean and scale from the data's units to the cells'."""
-    columns = cells.lower.shape[1]
-    wide = columns > min(MOST_FULL_COLUMNS, max(5, cells.rows / LEAST_ROWS_PER_COLUMN))
-    matrix_given = np.ndim(base.scale) == 2  # type: ignore[arg-type]
-    covariance = base.covariance or ("diagonal" if wide and not matrix_given else "full")
-    kernel = lay_out(covariance, columns, cells.levels)
-    values, settings = kernel.values, np.zeros((5, columns))
-
-    if isinstance(base.mean, Normal):
-        settings[rows.MEAN_CENTRE] = (base.mean.mean - centre) / spread
-        settings[rows.MEAN_PRECISION] = (spread / base.mean.sd) ** 2
-    elif base.mean is not None:
-        values[MEAN : kernel.matrix] = (_per_column("mean", base.mean, columns) - centre) / spread
-
-    kappa = KAPPA if base.mean_precision is None else base.mean_precision
-    values[SIZE] = kappa.shape / kappa.rate if isinstance(kappa, Gamma) else kappa
-
-    floors = np.clip(COARSE_GAIN * _cell_widths(cells) ** 2, VARIANCE_FLOOR, COARSE_FLOOR)
-    coarseness = floors / COARSE_FLOOR
-    least_dof = 0.0 if kernel.structure == DIAGONAL else max(columns - 1.0, 0.0)
-    dof_floor = (
-        least_dof
-        + 2.0
-        + COARSE_DOF * (coarseness.sum() if least_dof else coarseness.max(initial=0))
-    )
-    learn_dof = base.dof is None and base.scale is None and columns > 0
-    dof = dof_floor + math.exp(DOF_EXCESS.mean) if learn_dof else least_dof + 3.0
-    values[DOF] = dof = dof if base.dof is None else check_number("dof", base.dof, least_dof)
-
-    if isinstance(base.scale, Gamma):
-        settings[rows.SCALE_SHAPE] = base.scale.shape
-        settings[rows.SCALE_RATE] = base.scale.rate * spread**2
-        settings[rows.SCALE_FLOOR] = 1e-300
-        scale = np.eye(columns) * dof * VARIANCE.shape / VARIANCE.rate
-    elif base.scale is not None:
-        scale = _scale_matrix(base, columns, covariance) / spread / spread[:, None]
-    elif base.width is not None:
-        scale = np.eye(columns) * dof * base.width**2
-    else:
-        settings[rows.SCALE_SHAPE], settings[rows.SCALE_RATE] = VARIANCE.shape, VARIANCE.rate
-        settings[rows.SCALE_FLOOR] = floors
-        scale = np.eye(columns) * dof * VARIANCE.shape / VARIANCE.rate
-    _set_scale(kernel, scale)
-
-    for start, levels in zip(kernel.level_starts, cells.levels, strict=False):
-        mass = min(LEVEL_MASS, levels / 2)
-        values[start], values[start + 1 : start + 1 + levels] = mass, mass / levels
-
-    learn_kappa = isinstance(kappa, Gamma) and columns > 0
-    laws = Hyperpriors(
-        columns=settings,
-        scale_per_dof=base.scale is None,
-        kappa_shape=float(kappa.shape) if isinstance(kappa, Gamma) and learn_kappa else 0.0,
-        kappa_rate=float(kappa.rate) if isinstance(kappa, Gamma) else 0.0,
-        kappa_cap=KAPPA_CAP if base.mean_precision is None else 1e300,
-        dof_floor=float(dof_floor),
-        dof_log_mean=DOF_EXCESS.mean,
-        dof_log_sd=DOF_EXCESS.sd if learn_dof else 0.0,
-        active=bool(learn_kappa or learn_dof or settings.any()),
-    )
-    return Measure(kernel, laws)
-
-
-def _cell_widths(cells: Cells) -> Floats:
-    """How wide each column's wider observed cells are. They cannot show a narrower cluster."""
-    widths = np.zeros(cells.lower.shape[1])
-    for j in range(len(widths) if cells.upper is not cells.lower else 0):
-        lower, upper = cells.lower[:, j], cells.upper[:, j]
-        observed = (upper - lower)[np.isfinite(lower) | np.isfinite(upper)]
-        widths[j] = np.quantile(observed.clip(max=1.0), 1 - COARSE_SHARE)
-    return widths
-
-
-def _per_column(name: str, value: object, columns: int) -> Floats:
-    array = np.asarray(value, dtype=float)
-    if array.ndim and array.shape != (columns,) * array.ndim:
-        raise InputError(f"{name} has shape {array.shape}, but {columns} columns are modelled")
-    return array if array.ndim else np.full(columns, array)
-
-
-def _scale_matrix(base: Gaussian, columns: int, covariance: str) -> Floats:
-    scale = _per_column("scale", base.scale, columns)
-    if scale.ndim == 1:
-        return np.diag(scale)
-    if covariance == "diagonal" and np.tril(scale, -1).any():
-        raise InputError(f'covariance="diagonal" needs a diagonal scale, got {base.scale}')
-    return scale
-
-
-def _set_scale(kernel: Kernel, scale: Floats) -> None:
-    """Set Ψ₀, and start a shared covariance at Ψ₀ / ν."""
-    entries = matrix_entries(kernel)
-    kernel.values[kernel.matrix : kernel.categories] = scale[entries]
-    if kernel.structure == SHARED:
-        whitener = np.linalg.inv(np.linalg.cholesky(scale / kernel.values[DOF]))
-        matrices = (whitener.T @ whitener)[entries], whitener[entries]
-        kernel.values[kernel.end : -BASE_TAIL] = np.concatenate(matrices)
-        kernel.values[SHARED_LOG_DET] = np.log(np.diag(whitener)).sum()
+    gaussian = choose_covariance(base, cells)
+    kernel = gaussian.lay_out(cells.lower.shape[1], cells.levels)
+    Categorical().start(kernel)
+    return Measure(gaussian, kernel, fill_in(base, gaussian, kernel, cells, (centre, spread)))

@@ -12,8 +12,7 @@ from gibbsmix.core.cells import Cells
 from gibbsmix.core.simd import LANES
 from gibbsmix.core.threads import cores
 from gibbsmix.core.tiles import Tiles, aligned, from_tiles, to_tiles
-from gibbsmix.kernels.layout import DIAGONAL, MEAN, SIZE, Kernel
-from gibbsmix.kernels.measure import lay_out, matrix_entries
+from gibbsmix.kernels.layout import DIAGONAL, FULL, MEAN, SIZE, Kernel, lay_out, matrix_entries
 from gibbsmix.kernels.scoring import score_mixtures
 
 # A block of rows is scored at once. These bound its rows, and its rows times the mixtures.
@@ -170,13 +169,10 @@ class Mixtures:
     @cached_property
     def _packed(self) -> tuple[Kernel, Floats]:
         """The inverse of `from_rows`."""
-        layout = lay_out("diagonal" if self._diagonal else "full", self.columns, self.levels)
+        layout = lay_out(DIAGONAL if self._diagonal else FULL, self.columns, self.levels)
         j, i = matrix_entries(layout)
-        parts = [
-            self.weights,
-            self.means,
-            self.covariances[:, *([j] if self._diagonal else [j, i])],
-        ]
+        matrices = self.covariances if self._diagonal else self.covariances[:, j, i]
+        parts = [self.weights, self.means, matrices]
         for shares in self.level_probabilities:
             parts += [np.ones(len(shares)), shares]
         return layout, np.ascontiguousarray(np.column_stack(parts), float)
@@ -184,7 +180,7 @@ class Mixtures:
     @classmethod
     def from_rows(cls, layout: Kernel, rows: Floats, starts: Ints) -> "Mixtures":
         """From rows of parameters as compiled code writes them."""
-        places = np.arange(layout.matrix, layout.categories)
+        places: Ints = np.arange(layout.matrix, layout.categories)
         if layout.structure != DIAGONAL:
             (j, i), square = matrix_entries(layout), np.zeros((layout.columns,) * 2, int)
             square[j, i] = square[i, j] = places

@@ -11,8 +11,13 @@ from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.jit import entry, inlined
 from gibbsmix.core.simd import LANES, load, store
 from gibbsmix.core.tiles import Tiles
-from gibbsmix.kernels import cluster, gaussian
-from gibbsmix.kernels.layout import COMPONENT_TAIL, Kernel, first, row_start
+from gibbsmix.kernels import cluster
+from gibbsmix.kernels.gaussian import block as gaussian
+from gibbsmix.kernels.gaussian.triangular import (
+    first,
+    row_start,
+)
+from gibbsmix.kernels.layout import COMPONENT_TAIL, Kernel
 
 
 @entry

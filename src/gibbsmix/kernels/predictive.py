@@ -1,18 +1,16 @@
 """What the summaries ask of a draw's clusters: their parameters, and the densities of rows."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import gammaln
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.draws import Snapshot
 from gibbsmix.core.simd import LANES
 from gibbsmix.core.tiles import Tiles, from_tiles
-from gibbsmix.kernels.layout import DIAGONAL, DOF, SHARED, SIZE
-from gibbsmix.kernels.measure import Measure, matrix_entries
+from gibbsmix.kernels.layout import SIZE
+from gibbsmix.kernels.measure import Measure
 from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.kernels.parameters import draw_parameters, leave_one_out
 
@@ -43,34 +41,16 @@ def log_left_out(measure: Measure, snapshot: Snapshot, tiles: Tiles, labels: Int
 
 
 def log_prior_predictive(measure: Measure, snapshot: Snapshot, cells: Cells) -> Floats:
-    """(row,): the probability of any cells under a new cluster.
-
-    A Student law is a mixture of Gaussians over a gamma precision: the trapezoid rule.
-    """
-    kernel, base, d = measure.start, snapshot.base_values, measure.columns
-    matrix = slice(kernel.matrix, kernel.categories)
-    if kernel.structure == SHARED:
-        whitener = np.zeros((d, d))
-        whitener[matrix_entries(kernel)] = base[kernel.end :][
-            kernel.categories - kernel.matrix : -2
-        ]
-        weights, scale = (
-            np.ones(1),
-            np.linalg.inv(whitener.T @ whitener)[matrix_entries(kernel)][None],
-        )
-    else:
-        joint = 1 if kernel.structure == DIAGONAL else d
-        shape = (base[DOF] - joint + 1) / 2
-        step = min(0.6, 1.1 / math.sqrt(shape + joint / 2))
-        low = -min(6.0 + 6.0 / shape, 30 / math.sqrt(shape + joint / 2))
-        grid = np.arange(low, math.log1p((joint / 2 + 5 * math.sqrt(shape) + 5) / shape), step)
-        weights = step * np.exp(shape * (math.log(shape) + grid - np.exp(grid)) - gammaln(shape))
-        scale = base[matrix] / (2 * shape * np.exp(grid))[:, None]
-    parameters = np.tile(base[: kernel.end], (len(weights), 1))
-    parameters[:, SIZE], parameters[:, matrix] = weights, scale * (1 + 1 / base[SIZE])
-    mixture = Mixtures.from_rows(kernel, parameters, np.array([0, len(weights)]))
-    # The columns of a diagonal covariance each have a precision of their own.
-    groups = [[j] for j in range(d)] if kernel.structure == DIAGONAL else [list(range(d))]
+    """(row,): the probability of any cells under a new cluster."""
+    kernel, columns = measure.kernel(snapshot.base_values), range(measure.columns)
+    weights, covariances = measure.gaussian.new_cluster(kernel)
+    rows = np.tile(kernel.values[: kernel.end], (len(weights), 1))
+    rows[:, kernel.matrix : kernel.categories] = covariances * (1 + 1 / kernel.values[SIZE])
+    rows[:, SIZE] = weights
+    mixture = Mixtures.from_rows(kernel, rows, np.array([0, len(weights)]))
+    # Columns that do not share their inverse Wishart law each have a precision of their own.
+    joint = max(measure.gaussian.joint(len(columns)), 1)
+    groups = [list(columns[j : j + joint]) for j in columns[::joint]]
     value = -(cells.codes >= 0).astype(float) @ np.log(cells.levels.astype(float))
     for group in groups:
         part = Cells(

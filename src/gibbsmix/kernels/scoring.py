@@ -10,9 +10,11 @@ from gibbsmix.core.jit import entry, inlined
 from gibbsmix.core.simd import LANES, Lanes, bits, fill, load, maximum, minimum, store, where
 from gibbsmix.core.simd_math import exp, log
 from gibbsmix.core.tiles import Tiles
-from gibbsmix.kernels import categorical, gaussian, observed
+from gibbsmix.kernels import categorical
+from gibbsmix.kernels.gaussian import block as gaussian
+from gibbsmix.kernels.gaussian import observed
+from gibbsmix.kernels.gaussian.triangular import whiten
 from gibbsmix.kernels.layout import COMPONENT_TAIL, DRAWN, SIZE, Kernel
-from gibbsmix.kernels.triangular import whiten
 
 # For a row with interval cells, a component is passed over when its `observed.remoteness` exceeds
 # the nearest one's by this much. That is a factor of e^18 in one column alone.

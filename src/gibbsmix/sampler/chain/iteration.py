@@ -10,13 +10,21 @@ from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.jit import entry, inlined
 from gibbsmix.core.tiles import Tiles
 from gibbsmix.core.variates import below
-from gibbsmix.kernels.cluster import draw, log_normaliser
-from gibbsmix.kernels.hyperparameters import Hyperpriors, draw_shared, log_base_prior, update_base
-from gibbsmix.kernels.layout import SHARED, SIZE, Kernel
+from gibbsmix.kernels.cluster import (
+    Hyperpriors,
+    Intervals,
+    Kernel,
+    draw,
+    draw_common,
+    log_base_prior,
+    log_normaliser,
+    size,
+    update_base,
+)
 from gibbsmix.priors.updates import log_prior, update_urn
 from gibbsmix.priors.urn import DISCOUNT, Urn
 from gibbsmix.sampler.moves.clusters import EMPTY, Clusters, Scratch, is_full, refresh_all
-from gibbsmix.sampler.moves.latents import Intervals, recount
+from gibbsmix.sampler.moves.latents import recount
 from gibbsmix.sampler.moves.split_merge import split_merge
 from gibbsmix.sampler.moves.sweep import sweep
 
@@ -81,7 +89,7 @@ def iterate(
     streams: Ints,
 ) -> bool:
     """Run a batch in place. Return False if it ran out of slots and has to be run again."""
-    rows, latent, shared = clusters.rows, len(intervals.columns) > 0, kernel.structure == SHARED
+    rows, latent = clusters.rows, len(intervals.columns) > 0
     # numba would compile a second copy for a literal False.
     recount(kernel, tiles, intervals, clusters, scratch, streams, bool(np.False_))
     refresh_all(kernel, clusters, urn.values[DISCOUNT])
@@ -106,10 +114,9 @@ def iterate(
         slots, discount = clusters.slots[: clusters.used[0]], urn.values[DISCOUNT]
         sizes = record.sizes[: len(slots)]
         for rank in range(len(slots)):
-            sizes[rank] = clusters.statistics[slots[rank], SIZE]
+            sizes[rank] = size(clusters.statistics[slots[rank]])
         update_urn(urn, sizes, rows, rng)
-        if shared:
-            draw_shared(kernel, clusters.statistics, slots, scratch.statistics, rng)
+        if draw_common(kernel, clusters.statistics, slots, scratch.work, rng):
             refresh_all(kernel, clusters, discount)
         if latent or laws.active:
             for slot in slots:
@@ -117,7 +124,7 @@ def iterate(
         if latent:
             recount(kernel, tiles, intervals, clusters, scratch, streams, latent)
         if laws.active:
-            update_base(kernel, laws, clusters.components, slots, scratch.statistics, rng)
+            update_base(kernel, laws, clusters.components, slots, scratch.work.rows, rng)
         if latent or laws.active or urn.values[DISCOUNT] != discount:
             refresh_all(kernel, clusters, urn.values[DISCOUNT])
 
@@ -149,8 +156,7 @@ def _trace(
     count, trace = clusters.used[0], record.trace[index]
     log_posterior = log_prior(urn, record.sizes[:count], clusters.rows)
     log_posterior -= count * log_normaliser(kernel, clusters.components[EMPTY])
-    if laws.active or kernel.structure == SHARED:
-        log_posterior += log_base_prior(kernel, laws, scratch.statistics)
+    log_posterior += log_base_prior(kernel, laws, scratch.work)
     entropy = 0.0
     for rank in range(count):
         log_posterior += log_normaliser(kernel, clusters.components[clusters.slots[rank]])
@@ -174,7 +180,7 @@ def _number_clusters(clusters: Clusters, scratch: Scratch, numbers: Ints) -> Non
 @inlined
 def _snapshot(kernel: Kernel, clusters: Clusters, record: Record, index: int) -> None:
     for rank in range(clusters.used[0]):
-        for i in range(kernel.end):
+        for i in range(record.statistics.shape[2]):
             record.statistics[index, rank, i] = clusters.statistics[clusters.slots[rank], i]
     for i in range(len(kernel.values)):
         record.bases[index, i] = kernel.values[i]

@@ -7,9 +7,9 @@ import numpy as np
 from gibbsmix.core.arrays import Ints
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.tiles import Tiles, to_tiles
+from gibbsmix.kernels.cluster import Intervals
 from gibbsmix.kernels.measure import Measure
 from gibbsmix.priors.prior import Prior
-from gibbsmix.sampler.moves.latents import Intervals
 
 
 @dataclass(frozen=True)

@@ -71,22 +71,20 @@ def _attempt(
     tiles = Tiles(values[:tile_count], model.tiles.codes[:tile_count])
     labels = np.full(tile_count * LANES, -1, np.int32)
     labels[: batch.placed] = state.labels + 1
+    statistics, components = measure.room(capacity)
     clusters = Clusters(
         rows=rows,
         labels=labels,
         used=np.array([state.labels.max() + 1], np.int64),
         slots=np.arange(1, capacity),
-        statistics=np.zeros((capacity, kernel.end)),
-        components=np.zeros((capacity, measure.component_length)),
+        statistics=statistics,
+        components=components,
         log_weights=np.zeros((capacity, 2)),
     )
     scratch = Scratch(
-        tiles=Tiles(*(aligned((1, *part.shape[1:]), part.dtype) for part in tiles)),
+        work=measure.workspace(tiles, len(model.intervals.columns)),
         scores=aligned((capacity, LANES)),
         cumulative=aligned((capacity, LANES)),
-        bounds=aligned((len(model.intervals.columns), 2, LANES)),
-        sums=aligned((kernel.categories, LANES)),
-        statistics=np.zeros((2, kernel.end)),
         members=np.empty(rows + 1, np.int32),
         starts=np.zeros(capacity + 1, np.int64),
     )
@@ -100,7 +98,7 @@ def _attempt(
         trace=np.empty((end - first, PRIOR_VALUES + len(urn.values) + len(follow))),
         tracked=follow,
         partitions=np.empty((partitions, rows), np.int32),
-        statistics=np.zeros((snapshots, capacity, kernel.end)),
+        statistics=np.zeros((snapshots, *statistics.shape)),
         bases=np.empty((snapshots, len(kernel.values))),
         sizes=np.zeros(capacity),
     )
@@ -120,6 +118,6 @@ def _attempt(
         streams=streams,
     )
     most = int(record.trace[:, 0].max(initial=1))
-    statistics = [part[:most][part[:most, 0] > 0] for part in record.statistics]
+    kept = [part[:most][part[:most].any(axis=1)] for part in record.statistics]
     compact = record.partitions.astype(np.min_scalar_type(most - 1))
-    return state, Output(record.trace, compact, statistics, record.bases)
+    return state, Output(record.trace, compact, kept, record.bases)

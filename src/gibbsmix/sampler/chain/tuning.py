@@ -124,9 +124,7 @@ def step(model: Model, state: State, goal: Goal, chain: int) -> tuple[State, Out
     strides = goal.partition_stride, goal.snapshot_stride
     batch = Batch(state.iteration, end, len(state.labels), goal.warmup, goal.thin, *strides)
     if state.iteration < stages[1].end:
-        # The starting clusters are all alike. Learning that would stop any of them from growing.
-        laws = model.measure.laws._replace(dof_log_sd=0.0)
-        model = replace(model, measure=replace(model.measure, laws=laws))
+        model = replace(model, measure=model.measure.settling())
     if chain % 2 and state.iteration < 0:
         return _advance_sparingly(model, state, batch, stage.rows)
     return advance(model, state, batch, stage.rows)

@@ -7,11 +7,7 @@ import numpy as np
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.jit import compiled, inlined
-from gibbsmix.core.simd import LANES
-from gibbsmix.core.tiles import Tiles
-from gibbsmix.kernels.cluster import predict
-from gibbsmix.kernels.layout import SIZE, Kernel
-from gibbsmix.kernels.statistics import clear
+from gibbsmix.kernels.cluster import Kernel, Workspace, clear, predict, size
 
 SPARE_SLOTS = 3
 """Free slots that are always there for a move to build its proposal in."""
@@ -41,18 +37,11 @@ class Clusters(NamedTuple):
 class Scratch(NamedTuple):
     """Room for the moves to work in. Nothing here outlives a move."""
 
-    tiles: Tiles
-    """One tile."""
+    work: Workspace
     scores: Floats
     """(slot, lane)."""
     cumulative: Floats
     """(slot, lane)."""
-    bounds: Floats
-    """(column, end, lane)."""
-    sums: Floats
-    """(statistic, lane), kept at zero."""
-    statistics: Floats
-    """Two rows of statistics."""
     members: Ints
     """A place for each row."""
     starts: Ints
@@ -63,8 +52,8 @@ class Scratch(NamedTuple):
 def refresh(kernel: Kernel, clusters: Clusters, slot: int, discount: float) -> None:
     """Bring a cluster's predictive density and weights up to date with its statistics."""
     predict(kernel, clusters.statistics[slot], clusters.components[slot])
-    weight = clusters.statistics[slot, SIZE] - discount
-    alone = clusters.statistics[slot, SIZE] <= 1.0
+    weight = size(clusters.statistics[slot]) - discount
+    alone = size(clusters.statistics[slot]) <= 1.0
     clusters.log_weights[slot, 0] = math.log(weight)
     clusters.log_weights[slot, 1] = -math.inf if alone else math.log(weight - 1.0)
 
@@ -105,12 +94,3 @@ def close(clusters: Clusters, slot: int) -> None:
     for rank in range(last):
         if clusters.slots[rank] == slot:
             clusters.slots[rank], clusters.slots[last] = clusters.slots[last], slot
-
-
-@inlined
-def copy_row(tiles: Tiles, row: int, tile: Tiles, lane: int) -> None:
-    """Copy a row into a lane of a single tile."""
-    for j in range(tiles.values.shape[1]):
-        tile.values[0, j, lane] = tiles.values[row // LANES, j, row % LANES]
-    for j in range(tiles.codes.shape[1]):
-        tile.codes[0, j, lane] = tiles.codes[row // LANES, j, row % LANES]

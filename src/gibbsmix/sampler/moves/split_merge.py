@@ -14,18 +14,15 @@ from gibbsmix.core.arrays import Ints
 from gibbsmix.core.jit import compiled, inlined
 from gibbsmix.core.simd import LANES, bits, count_from, fill, load, maximum, store, total, where
 from gibbsmix.core.simd_math import exp, log, uniforms
-from gibbsmix.core.tiles import Tiles
+from gibbsmix.core.tiles import Tiles, copy_row
 from gibbsmix.core.variates import below, log_uniform
-from gibbsmix.kernels.cluster import log_density, log_normaliser
-from gibbsmix.kernels.layout import SIZE, Kernel
-from gibbsmix.kernels.statistics import add_row, pool
+from gibbsmix.kernels.cluster import Kernel, add_row, log_density, log_normaliser, pool, size
 from gibbsmix.priors.urn import DISCOUNT, Urn
 from gibbsmix.sampler.moves.clusters import (
     EMPTY,
     Clusters,
     Scratch,
     close,
-    copy_row,
     free_slot,
     label,
     refresh,
@@ -58,8 +55,8 @@ def split_merge(
         floor = threshold + urn.log_new[count - 1] + _log_odds(kernel, urn, clusters, a, b, merged)
         if floor > 0.0:
             return
-    size = _list_members(clusters, scratch, first, second, below(rng, clusters.rows))
-    members = scratch.members[:size]
+    listed = _list_members(clusters, scratch, first, second, below(rng, clusters.rows))
+    members = scratch.members[:listed]
     log_deal = _deal(kernel, urn, tiles, clusters, scratch, members, halves, floor, streams)
     if splitting:
         odds = urn.log_new[count] + _log_odds(kernel, urn, clusters, halves[0], halves[1], a)
@@ -82,8 +79,7 @@ def _log_odds(kernel: Kernel, urn: Urn, clusters: Clusters, a: int, b: int, merg
     odds = 0.0
     for term in range(4):
         slot, sign = (a, b, merged, EMPTY)[term], 1.0 if term < 2 else -1.0
-        size = max(clusters.statistics[slot, SIZE], 1.0)
-        prior = math.lgamma(size - urn.values[DISCOUNT])
+        prior = math.lgamma(max(size(clusters.statistics[slot]), 1.0) - urn.values[DISCOUNT])
         odds += sign * (prior + log_normaliser(kernel, clusters.components[slot]))
     return odds
 
@@ -119,7 +115,7 @@ def _deal(
     dealt as they are, stopping as soon as the log probability falls to `floor`.
     """
     a, b = clusters.labels[members[0]], clusters.labels[members[1]]
-    tile, nobody = scratch.tiles, fill(0.0) > 0.0
+    tile, nobody = scratch.work.tile, fill(0.0) > 0.0
     log_deal, dealt, due, batch, to_second = 0.0, 0, 2, 2, 0b10
     while True:
         for lane in range(batch):
@@ -141,8 +137,8 @@ def _deal(
             component = clusters.components[half]
             density = log_density(kernel, component, tile.values[0], tile.codes[0], nobody)
             odds = density + clusters.log_weights[half, 0] - odds
-        size = maximum(odds, 0.0 - odds)
-        log_first = 0.0 - maximum(odds, 0.0) - log(1.0 + exp(0.0 - size))
+        margin = maximum(odds, 0.0 - odds)
+        log_first = 0.0 - maximum(odds, 0.0) - log(1.0 + exp(0.0 - margin))
         if a == b:
             second = uniforms(streams) >= exp(log_first)
         else:

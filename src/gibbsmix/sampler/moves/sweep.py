@@ -35,9 +35,7 @@ from gibbsmix.core.simd import (
 from gibbsmix.core.simd_math import exp, uniforms
 from gibbsmix.core.tiles import Tiles
 from gibbsmix.core.variates import gamma
-from gibbsmix.kernels.cluster import draw, log_density
-from gibbsmix.kernels.layout import DRAWN, SIZE, Kernel
-from gibbsmix.kernels.statistics import add_row
+from gibbsmix.kernels.cluster import Kernel, add_row, clear, draw, is_drawn, log_density, size
 from gibbsmix.priors.urn import DISCOUNT, Urn
 from gibbsmix.sampler.moves.clusters import (
     EMPTY,
@@ -95,7 +93,7 @@ def sweep(
             if is_full(clusters):
                 return
     for slot in clusters.slots[: clusters.used[0]]:
-        if clusters.components[slot, DRAWN]:
+        if is_drawn(clusters.components[slot]):
             refresh(kernel, clusters, slot, urn.values[DISCOUNT])
 
 
@@ -106,9 +104,9 @@ def _pin(
     """Draw the weight and parameters of each cluster that holds an anchor."""
     for row in range(anchors[0], anchors[0] + anchors[1]):
         slot = label(clusters, row if row < clusters.rows else row - clusters.rows)
-        if not clusters.components[slot, DRAWN]:
+        if not is_drawn(clusters.components[slot]):
             draw(kernel, clusters.statistics[slot], clusters.components[slot], rng)
-            weight = gamma(rng, clusters.statistics[slot, SIZE] - urn.values[DISCOUNT])
+            weight = gamma(rng, size(clusters.statistics[slot]) - urn.values[DISCOUNT])
             clusters.log_weights[slot, 0] = clusters.log_weights[slot, 1] = math.log(weight)
 
 
@@ -184,16 +182,16 @@ def _move(
     """Move a row. Return its slot, and whether the other rows' probabilities have changed."""
     if target == EMPTY:
         target = free_slot(clusters, 0)
-        clusters.components[target, DRAWN] = 0.0
+        clear(clusters.components[target])
         clusters.used[0] += 1
     clusters.labels[row] = target
     changed = False
     for side in range(1 + (source >= 0)):
         slot = source if side else target
         add_row(kernel, clusters.statistics[slot], tiles, row, 1.0 - 2.0 * side)
-        if not clusters.components[slot, DRAWN]:
+        if not is_drawn(clusters.components[slot]):
             changed = True
-            if clusters.statistics[slot, SIZE]:
+            if size(clusters.statistics[slot]):
                 refresh(kernel, clusters, slot, urn.values[DISCOUNT])
             else:
                 close(clusters, slot)

@@ -83,7 +83,9 @@ class Run:
         clusters = max([10, *(int(chain.state.labels.max()) for chain in self.drawing)])
         enough = max(_ENOUGH_PARTITIONS, _ENOUGH_CELLS // model.rows)
         partitions = min(enough, _PARTITION_CELLS // model.rows)
-        snapshots = min(_SNAPSHOT_NUMBERS // (clusters * model.measure.start.end), _MOST_SNAPSHOTS)
+        snapshots = min(
+            _SNAPSHOT_NUMBERS // (clusters * model.measure.cluster_numbers), _MOST_SNAPSHOTS
+        )
         sparse = _stride(draws - discard, partitions // chains, old.partition_stride)
         sparser = _stride(draws - discard, snapshots // chains, max(sparse, old.snapshot_stride))
         discard -= discard % sparser

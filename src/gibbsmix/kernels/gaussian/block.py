@@ -1,18 +1,27 @@
-"""The Gaussian kernel: Σ ~ InvWishart(ν, Ψ) and mean ~ N(m, Σ / κ).
+"""The Gaussian block: Σ ~ InvWishart(ν, Ψ) and mean ~ N(m, Σ / κ).
 
-A full covariance gives a multivariate Student predictive. A diagonal one is that model for each
-column alone. A shared one is a parameter of the base, which leaves a Gaussian predictive.
+This is the one file that chooses between the covariances. Compiled code does so by a branch, since
+numba cannot cache a function that is passed to another.
 """
 
 import math
 
 from numpy.random import Generator
 
-from gibbsmix.core.arrays import Floats
+from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.jit import compiled, inlined
-from gibbsmix.core.simd import Lanes, Mask, fill, load, maximum, where
+from gibbsmix.core.simd import Lanes, Mask, maximum, where
 from gibbsmix.core.simd_math import log
 from gibbsmix.core.variates import normal
+from gibbsmix.kernels.gaussian import diagonal, full, shared
+from gibbsmix.kernels.gaussian.triangular import (
+    draw_whitener,
+    first,
+    log_determinant,
+    row_start,
+    squared_distance,
+    whiten,
+)
 from gibbsmix.kernels.layout import (
     CONSTANT,
     DIAGONAL,
@@ -21,6 +30,7 @@ from gibbsmix.kernels.layout import (
     GAIN,
     LOG_MARGINAL,
     MEAN,
+    MEMO_SIZES,
     OWN_CONSTANT,
     OWN_GAIN,
     OWN_POWER,
@@ -29,12 +39,9 @@ from gibbsmix.kernels.layout import (
     SHARED_LOG_DET,
     SIZE,
     Kernel,
-    first,
-    row_start,
 )
-from gibbsmix.kernels.triangular import draw_whitener, log_determinant, whiten
 
-MEMO_SIZES = 512
+COVARIANCES = {form.name: form for form in (full.Full, diagonal.Diagonal, shared.Shared)}
 
 _LOG_PI = math.log(math.pi)
 _LOG_2PI = math.log(2.0 * math.pi)
@@ -45,10 +52,7 @@ def log_multigamma(kernel: Kernel, dof: float) -> float:
     """log Γ_d(ν / 2) without its power of π, or d · log Γ(ν / 2) for a diagonal covariance."""
     if kernel.structure == DIAGONAL:
         return kernel.columns * math.lgamma(0.5 * dof)
-    value = 0.0
-    for j in range(kernel.columns):
-        value += math.lgamma(0.5 * (dof - j))
-    return value
+    return full.log_multigamma(kernel.columns, dof)
 
 
 @compiled
@@ -78,25 +82,6 @@ def forget_sizes(kernel: Kernel) -> None:
 
 
 @inlined
-def shared_offsets(kernel: Kernel) -> tuple[int, int]:
-    """How far the shared precision and whitener lie beyond the base's own matrix."""
-    return kernel.end - kernel.matrix, kernel.end + kernel.categories - 2 * kernel.matrix
-
-
-@inlined
-def _use_shared(kernel: Kernel, component: Floats) -> float:
-    """Replace Ψ by the shared whitener. Return tr(Σ⁻¹Ψ)."""
-    precision, whitener = shared_offsets(kernel)
-    trace = 0.0
-    for j in range(kernel.columns):
-        at = row_start(kernel, j)
-        for i in range(at, at + j + 1):
-            trace += (1.0 if i == at + j else 2.0) * component[i] * kernel.values[precision + i]
-            component[i] = kernel.values[whitener + i]
-    return trace
-
-
-@inlined
 def _set_shift(kernel: Kernel, component: Floats) -> None:
     for j in range(kernel.columns):
         at = row_start(kernel, j)
@@ -119,7 +104,7 @@ def predict(kernel: Kernel, component: Floats, size: float) -> None:
     term = _size_term(kernel, size)
     if kernel.structure == SHARED:
         log_det = kernel.values[SHARED_LOG_DET]
-        component[LOG_MARGINAL] = term + size * log_det - 0.5 * _use_shared(kernel, component)
+        component[LOG_MARGINAL] = term + size * log_det - 0.5 * shared.substitute(kernel, component)
         component[GAIN], component[OWN_GAIN] = -0.5 * gain, -0.5 * own_gain
     else:
         log_det = whiten(kernel, component)
@@ -155,51 +140,38 @@ def fix(kernel: Kernel, component: Floats, log_det: float) -> None:
 
 
 @inlined
-def _squared_distance(kernel: Kernel, component: Floats, x: Floats) -> Lanes:
-    """|W(x − mean)|² for a tile."""
-    distance, shift = fill(0.0), max(kernel.end, 0)
-    single = kernel.columns if kernel.structure == DIAGONAL else kernel.columns & 3
-    for j in range(single):
-        at, y = row_start(kernel, j), fill(-component[shift + j])
-        for i in range(first(kernel, j), j + 1):
-            y += component[at + i] * load(x, i)
-        distance += y * y
-    # Four rows of W at a time: each column is loaded once for all, and their sums overlap.
-    for j in range(max(single, 0), kernel.columns, 4):
-        a = row_start(kernel, j)
-        b, c, d = a + j + 1, a + 2 * j + 3, a + 3 * j + 6
-        x1, x2, x3 = load(x, j + 1), load(x, j + 2), load(x, j + 3)
-        y0 = fill(-component[shift + j])
-        y1 = component[b + j + 1] * x1 - component[shift + j + 1]
-        y2 = component[c + j + 1] * x1 - component[shift + j + 2] + component[c + j + 2] * x2
-        y3 = component[d + j + 1] * x1 - component[shift + j + 3] + component[d + j + 2] * x2
-        y3 += component[d + j + 3] * x3
-        for i in range(j + 1):
-            column = load(x, i)
-            y0 += component[a + i] * column
-            y1 += component[b + i] * column
-            y2 += component[c + i] * column
-            y3 += component[d + i] * column
-        distance += (y0 * y0 + y1 * y1) + (y2 * y2 + y3 * y3)
-    return distance
-
-
-@inlined
 def log_density(kernel: Kernel, component: Floats, x: Floats, own: Mask) -> Lanes:
     """The log density of a tile of rows. Each row marked `own` is first left out of the cluster."""
     constant = where(own, component[OWN_CONSTANT], component[CONSTANT])
     gain = where(own, component[OWN_GAIN], component[GAIN])
     gaussian = component[DRAWN] != 0.0 or kernel.structure == SHARED
     if gaussian or kernel.structure != DIAGONAL:
-        distance = gain * _squared_distance(kernel, component, x)
+        distance = gain * squared_distance(kernel, component, x)
         if gaussian:
             return constant + distance
         log_base = log(maximum(1.0 + distance, 1e-300))
     else:
-        log_base, product = fill(0.0), fill(1.0)
-        for j in range(kernel.columns):
-            y = component[kernel.matrix + j] * load(x, j) - component[kernel.end + j]
-            product *= maximum(1.0 + gain * y * y, 1e-30)
-            if j & 7 == 7 or j == kernel.columns - 1:  # One log serves eight columns.
-                log_base, product = log_base + log(product), fill(1.0)
+        log_base = diagonal.log_product(kernel, component, x, gain)
     return constant + where(own, component[OWN_POWER], component[POWER]) * log_base
+
+
+@inlined
+def count_matrices(kernel: Kernel, clusters: int) -> int:
+    """How many covariances so many clusters have between them."""
+    return 1 if kernel.structure == SHARED else clusters
+
+
+@inlined
+def draw_common(
+    kernel: Kernel, statistics: Floats, slots: Ints, scratch: Floats, rng: Generator
+) -> bool:
+    """Draw a covariance that the clusters have in common. Return whether there is one."""
+    if kernel.structure == SHARED:
+        shared.draw(kernel, statistics, slots, scratch, rng)
+    return kernel.structure == SHARED
+
+
+@inlined
+def log_common_prior(kernel: Kernel, work: Floats) -> float:
+    """The log prior density of that covariance."""
+    return shared.log_prior(kernel, work) if kernel.structure == SHARED else 0.0

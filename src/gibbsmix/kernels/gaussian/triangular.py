@@ -6,8 +6,28 @@ from numpy.random import Generator
 
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.jit import compiled, inlined
+from gibbsmix.core.simd import Lanes, fill, load
 from gibbsmix.core.variates import gamma, normal
-from gibbsmix.kernels.layout import Kernel, first, row_start, stop
+from gibbsmix.kernels.layout import DIAGONAL, Kernel
+
+
+@inlined
+def first(kernel: Kernel, j: int) -> int:
+    """The first column of row j that a matrix holds."""
+    return j if kernel.structure == DIAGONAL else 0
+
+
+@inlined
+def stop(kernel: Kernel, j: int) -> int:
+    """One past the last row of column j that a matrix holds."""
+    return j + 1 if kernel.structure == DIAGONAL else kernel.columns
+
+
+@inlined
+def row_start(kernel: Kernel, j: int) -> int:
+    """Entry (j, i) of the matrix is at `row_start(kernel, j) + i`."""
+    # Knowing that it is not negative, the compiler drops its checks for indexing from the end.
+    return max(kernel.matrix + (0 if kernel.structure == DIAGONAL else (j * (j + 1)) >> 1), 0)
 
 
 @inlined
@@ -80,3 +100,33 @@ def add_precision(kernel: Kernel, component: Floats, target: Floats) -> None:
 def symmetric(kernel: Kernel, row: Floats, j: int, i: int) -> float:
     """Entry (j, i) of a symmetric matrix."""
     return float(row[row_start(kernel, max(i, j)) + min(i, j)])
+
+
+@inlined
+def squared_distance(kernel: Kernel, component: Floats, x: Floats) -> Lanes:
+    """|W(x − mean)|² for a tile, from a component's W and its product with the mean."""
+    distance, shift = fill(0.0), max(kernel.end, 0)
+    single = kernel.columns if kernel.structure == DIAGONAL else kernel.columns & 3
+    for j in range(single):
+        at, y = row_start(kernel, j), fill(-component[shift + j])
+        for i in range(first(kernel, j), j + 1):
+            y += component[at + i] * load(x, i)
+        distance += y * y
+    # Four rows of W at a time: each column is loaded once for all, and their sums overlap.
+    for j in range(max(single, 0), kernel.columns, 4):
+        a = row_start(kernel, j)
+        b, c, d = a + j + 1, a + 2 * j + 3, a + 3 * j + 6
+        x1, x2, x3 = load(x, j + 1), load(x, j + 2), load(x, j + 3)
+        y0 = fill(-component[shift + j])
+        y1 = component[b + j + 1] * x1 - component[shift + j + 1]
+        y2 = component[c + j + 1] * x1 - component[shift + j + 2] + component[c + j + 2] * x2
+        y3 = component[d + j + 1] * x1 - component[shift + j + 3] + component[d + j + 2] * x2
+        y3 += component[d + j + 3] * x3
+        for i in range(j + 1):
+            column = load(x, i)
+            y0 += component[a + i] * column
+            y1 += component[b + i] * column
+            y2 += component[c + i] * column
+            y3 += component[d + i] * column
+        distance += (y0 * y0 + y1 * y1) + (y2 * y2 + y3 * y3)
+    return distance

@@ -8,26 +8,17 @@ from numpy.random import Generator
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.jit import compiled, inlined
 from gibbsmix.core.variates import gamma, normal, slice_sampler
-from gibbsmix.kernels.gaussian import forget_sizes, log_multigamma, shared_offsets
-from gibbsmix.kernels.layout import (
-    DOF,
-    MEAN,
-    SHARED,
-    SHARED_LOG_DET,
-    SIZE,
-    Kernel,
+from gibbsmix.kernels.gaussian.block import count_matrices, forget_sizes, log_multigamma
+from gibbsmix.kernels.gaussian.statistics import clear
+from gibbsmix.kernels.gaussian.triangular import (
+    add_precision,
     first,
+    log_determinant,
     row_start,
     stop,
-)
-from gibbsmix.kernels.statistics import clear, pool
-from gibbsmix.kernels.triangular import (
-    add_precision,
-    draw_whitener,
-    log_determinant,
     symmetric,
-    whiten,
 )
+from gibbsmix.kernels.layout import DOF, MEAN, SIZE, Kernel
 
 # The rows of `Hyperpriors.columns`.
 MEAN_CENTRE, MEAN_PRECISION, SCALE_SHAPE, SCALE_RATE, SCALE_FLOOR = range(5)
@@ -86,30 +77,6 @@ _slice_dof = slice_sampler(_log_dof_density)
 
 
 @compiled
-def draw_shared(
-    kernel: Kernel, statistics: Floats, slots: Ints, scratch: Floats, rng: Generator
-) -> None:
-    """Draw a shared covariance given the partition, with the clusters' means integrated out."""
-    base, pooled, posterior = kernel.values, scratch[0], scratch[1]
-    dof = base[DOF]
-    for i in range(kernel.matrix, kernel.categories):
-        posterior[i] = base[i]
-    for slot in slots:
-        pool(kernel, base, statistics[slot], pooled)
-        dof += statistics[slot, SIZE]
-        for i in range(kernel.matrix, kernel.categories):
-            posterior[i] += pooled[i] - base[i]
-    whiten(kernel, posterior)
-    draw_whitener(kernel, posterior, dof, rng)
-    clear(pooled)
-    add_precision(kernel, posterior, pooled)
-    precision, whitener = shared_offsets(kernel)
-    for i in range(kernel.matrix, kernel.categories):
-        base[precision + i], base[whitener + i] = pooled[i], posterior[i]
-    base[SHARED_LOG_DET] = log_determinant(kernel, posterior)
-
-
-@compiled
 def update_base(
     kernel: Kernel,
     laws: Hyperpriors,
@@ -140,7 +107,7 @@ def update_base(
         given = (shape, laws.kappa_rate + 0.5 * distance, 1e-300, laws.kappa_cap)
         base[SIZE] = _truncated_gamma(rng, base[SIZE], given)
     _update_mean(kernel, laws, sums, rng)
-    matrices = 1 if kernel.structure == SHARED else len(slots)
+    matrices = count_matrices(kernel, len(slots))
     _update_scale(kernel, laws, sums, matrices, matrices / len(slots), log_dets, rng)
     forget_sizes(kernel)
 
@@ -191,9 +158,9 @@ def _update_scale(
             base[row_start(kernel, j) + j] *= base[DOF] / dof
 
 
-@compiled
-def log_base_prior(kernel: Kernel, laws: Hyperpriors, scratch: Floats) -> float:
-    """The log density of what is sampled in the base, up to a constant."""
+@inlined
+def log_hyperprior(kernel: Kernel, laws: Hyperpriors) -> float:
+    """The log density of those that are sampled, up to a constant."""
     base, dof = kernel.values, kernel.values[DOF]
     value = 0.0
     if laws.kappa_shape > 0.0:
@@ -208,14 +175,4 @@ def log_base_prior(kernel: Kernel, laws: Hyperpriors, scratch: Floats) -> float:
             scale = base[row_start(kernel, j) + j] / (dof if laws.scale_per_dof else 1.0)
             value += (laws.columns[SCALE_SHAPE, j] - 1.0) * math.log(scale)
             value -= laws.columns[SCALE_RATE, j] * scale
-    if kernel.structure == SHARED:
-        precision, _ = shared_offsets(kernel)
-        for j in range(kernel.columns):
-            at = row_start(kernel, j)
-            for i in range(at, at + j + 1):
-                scratch[0, i] = base[i]
-                value -= (0.5 if i == at + j else 1.0) * base[i] * base[precision + i]
-        value += (dof + kernel.columns + 1.0) * base[SHARED_LOG_DET]
-        value -= dof * (whiten(kernel, scratch[0]) + 0.5 * kernel.columns * math.log(2.0))
-        value -= log_multigamma(kernel, dof)
     return value

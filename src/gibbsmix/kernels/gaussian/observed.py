@@ -13,7 +13,12 @@ from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.jit import inlined
 from gibbsmix.core.simd import Lanes, Mask, bits, fill, load, maximum, minimum, sqrt, store, where
 from gibbsmix.core.simd_math import exp, log, mills_ratio
-from gibbsmix.kernels.layout import MEAN, Kernel, first, row_start, stop
+from gibbsmix.kernels.gaussian.triangular import (
+    first,
+    row_start,
+    stop,
+)
+from gibbsmix.kernels.layout import MEAN, Kernel
 
 _LOG_ROOT_2PI = 0.5 * math.log(2.0 * math.pi)
 _NARROW = 1e-4  # In standard deviations. Below it, a difference of tails would cancel.

@@ -4,8 +4,13 @@ from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.jit import inlined
 from gibbsmix.core.simd import fill, load, maximum, minimum, sqrt, store
 from gibbsmix.core.simd_math import log, uniforms
-from gibbsmix.kernels.layout import MEAN, Kernel, first, row_start, stop
-from gibbsmix.kernels.triangular import symmetric
+from gibbsmix.kernels.gaussian.triangular import (
+    first,
+    row_start,
+    stop,
+    symmetric,
+)
+from gibbsmix.kernels.layout import MEAN, Kernel
 
 
 @inlined

@@ -1,10 +1,14 @@
-"""A cluster's sufficient statistics. They are centred, so that large offsets cancel nothing."""
+"""A cluster's size, mean and scatter. That is centred, so large offsets cancel nothing."""
 
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.jit import inlined
 from gibbsmix.core.simd import LANES, Mask, load, store, total, where
 from gibbsmix.core.tiles import Tiles
-from gibbsmix.kernels.layout import MEAN, SIZE, Kernel, first, row_start
+from gibbsmix.kernels.gaussian.triangular import (
+    first,
+    row_start,
+)
+from gibbsmix.kernels.layout import MEAN, SIZE, Kernel
 
 
 @inlined
@@ -20,9 +24,6 @@ def add_row(kernel: Kernel, statistics: Floats, tiles: Tiles, row: int, sign: fl
     tile, lane = row // LANES, row % LANES
     x = tiles.values[tile]
     size = statistics[SIZE] + sign
-    if size == 0.0:
-        clear(statistics)
-        return
     step = sign / size
     for j in range(kernel.columns - 1, -1, -1):
         at = row_start(kernel, j)
@@ -32,17 +33,6 @@ def add_row(kernel: Kernel, statistics: Floats, tiles: Tiles, row: int, sign: fl
             statistics[at + i] += factor * (x[i, lane] - statistics[MEAN + i])
         statistics[MEAN + j] += move
     statistics[SIZE] = size
-    count_levels(kernel, statistics, tiles, row, sign)
-
-
-@inlined
-def count_levels(kernel: Kernel, statistics: Floats, tiles: Tiles, row: int, sign: float) -> None:
-    """The categorical part of `add_row`."""
-    for column in range(tiles.codes.shape[1]):
-        code = tiles.codes[row // LANES, column, row % LANES]
-        if code >= 0:
-            statistics[kernel.level_starts[column]] += sign
-            statistics[kernel.level_starts[column] + 1 + code] += sign
 
 
 @inlined
@@ -58,8 +48,6 @@ def pool(kernel: Kernel, a: Floats, b: Floats, pooled: Floats) -> None:
             pooled[at + i] = a[at + i] + b[at + i] + factor * (b[MEAN + i] - a[MEAN + i])
         pooled[MEAN + j] = a[MEAN + j] + move
     pooled[SIZE] = size
-    for i in range(kernel.categories, kernel.end):
-        pooled[i] = a[i] + b[i]
 
 
 @inlined

@@ -1,0 +1,1 @@
+"""The Gaussian block: a file for each covariance, and the algebra that they share."""
