@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import gibbsmix as gm
+from gibbsmix.posterior.traces import k_posterior
 from tests import reference
 from tests.harness import MOVES, PRIORS, ROWS, fit_rows, fixed_base
 
@@ -37,10 +38,10 @@ def test_far_apart_clusters_have_their_conjugate_posteriors():
 
 
 def test_k_posterior_has_the_exact_prior_and_errors_of_the_right_size():
-    prior, base, runs = PRIORS["pitman_yor"], fixed_base(1), 100
+    prior, base, moves, runs = PRIORS["pitman_yor"], fixed_base(1), MOVES["most_anchors"], 100
     exact = reference.enumerate_posterior(ROWS[:, :1], prior, base).k_pmf
     tables = [
-        fit_rows(ROWS[:, :1], prior, base, MOVES["most_anchors"], 1000, seed).k_posterior()
+        k_posterior(fit_rows(ROWS[:, :1], prior, base, moves, 1000, seed).posterior, converged=True)
         for seed in range(runs)
     ]
     np.testing.assert_allclose(tables[0]["prior"], reference.Exact(prior, 8, 0.0).k_pmf)

@@ -1,12 +1,13 @@
 """`Fit`: the draws of one model, and the way to every summary of them."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from gibbsmix.api.population import Population
 from gibbsmix.api.sampling import Surroundings, finish
 from gibbsmix.api.segments_result import Segments
 from gibbsmix.core.arrays import Floats, Ints
@@ -15,11 +16,8 @@ from gibbsmix.core.errors import ConvergenceWarning, InputError, check_count, wa
 from gibbsmix.core.files import PathLike, check_writable
 from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.kernels.base import Gaussian
-from gibbsmix.posterior import density, traces
-from gibbsmix.posterior.clusters import describe_clusters
-from gibbsmix.posterior.mixtures import Mixtures
-from gibbsmix.posterior.point import point_partition
-from gibbsmix.posterior.posterior import CREDIBLE, Posterior
+from gibbsmix.posterior import traces
+from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.posterior.settling import density_error
 from gibbsmix.posterior.similarity import similarity
 from gibbsmix.priors.finite import FiniteMixture
@@ -39,11 +37,9 @@ if TYPE_CHECKING:
     import xarray as xr
     from matplotlib.axes import Axes
 
-Result = TypeVar("Result")
-
 
 @one_blas_thread.throughout
-class Fit:
+class Fit(Population):
     """The posterior of a mixture, from `gm.fit` or `gm.load`.
 
     Attributes:
@@ -61,12 +57,7 @@ class Fit:
         """Stand for this run, and forget what was computed from any other."""
         self.posterior = Posterior(table, model.prior, model.measure, run.collect(model), run.seed)
         self.complete, self._positions, self._run = complete, model.positions, run
-        self._kept: dict[Hashable, Any] = {}
-
-    def _once(self, key: Hashable, compute: Callable[[], Result]) -> Result:
-        if key not in self._kept:
-            self._kept[key] = compute()
-        return cast(Result, self._kept[key])
+        self._kept = {}
 
     def __repr__(self) -> str:
         chains, draws = self.k.shape
@@ -177,18 +168,6 @@ class Fit:
         """The probability that two rows share a cluster, for all rows or these positions."""
         return similarity(self.posterior, rows)
 
-    def partition(self, loss: Literal["vi", "binder"] = "vi") -> Ints:
-        """The partition with the least expected loss: labels from zero, largest cluster first."""
-        return self._once(("partition", loss), lambda: point_partition(self.posterior, loss)).copy()
-
-    def clusters(self) -> pd.DataFrame:
-        """`size`, `weight`, `mean[x]` and `covariance[x,y]` of the point partition's clusters.
-
-        They are in the data's units. Each but the size has a 95% interval, in the columns whose
-        names end in `_lower` and `_upper`.
-        """
-        return describe_clusters(self.posterior, self.partition())
-
     def segments(self, n: int | None = None, like: Segments | None = None) -> Segments:
         """Groups that someone can act on, pooled from all chains.
 
@@ -198,25 +177,6 @@ class Fit:
             like: Earlier segments, whose numbers and names are kept where they continue.
         """
         return Segments.of(build_segments(self.posterior, n, like))
-
-    @property
-    def mixtures(self) -> Mixtures:
-        """Draws of the whole mixture, on the latent scale."""
-        return self._once("mixtures", lambda: density.predictive_mixtures(self.posterior))
-
-    def density(
-        self, points: Any, columns: Sequence[Hashable] | str | None = None, mass: float = CREDIBLE
-    ) -> pd.DataFrame:
-        """The `mean` density at each point, and the `lower` and `upper` ends of its credible band.
-
-        Points and densities are in the data's units. With `columns`, it is the marginal of those.
-        """
-        return density.density(self.mixtures, self.posterior.table.encoding, points, columns, mass)
-
-    def sample(self, n: int, seed: int | None = None) -> pd.DataFrame:
-        """Posterior predictive rows, in the data's units. The default seed is the fit's."""
-        rng = self.posterior.rng("sample") if seed is None else np.random.default_rng(seed)
-        return self.posterior.table.encoding.decode(*self.mixtures.sample(check_count("n", n), rng))
 
     def to_arviz(self, log_likelihood: bool = True) -> Any:
         """The installed ArviZ's own container.

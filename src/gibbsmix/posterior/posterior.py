@@ -44,6 +44,11 @@ class Posterior:
         picks = spaced(each, most // self.chains)
         return [self.draws.snapshots[c * each + i] for c in range(self.chains) for i in picks]
 
+    def steps(self, snapshots: list[Snapshot]) -> dict[str, list[int]]:
+        """The `chain` and `draw` coordinates of what `snapshots` gave."""
+        draws = [snapshot.draw for snapshot in snapshots[: len(snapshots) // self.chains]]
+        return {"chain": list(range(self.chains)), "draw": draws}
+
     def partitions(self, most: int, rows: Ints | slice = slice(None)) -> Ints:
         """(draw, row): about this many, evenly spaced, chain after chain."""
         picks = spaced(self.draws.partitions.shape[1], most // self.chains)
