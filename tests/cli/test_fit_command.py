@@ -14,7 +14,15 @@ from gibbsmix.cli import outputs
 from tests.fits import assert_same_draws, customers, interrupt_when, short_fit
 from tests.report.tables import AWKWARD, awkward_table
 
-FILES = {"assignments.csv", "profiles.csv", "k_posterior.csv", "fit.nc", "model.nc", "report.html"}
+FILES = {
+    "assignments.csv",
+    "profiles.csv",
+    "rules.csv",
+    "k_posterior.csv",
+    "fit.nc",
+    "model.nc",
+    "report.html",
+}
 
 
 def contents(folder):
@@ -67,7 +75,7 @@ def test_json_is_strict_and_alone_on_stdout(run):
         ("--segments 0", "--segments"),
         ("--name Regulars", "--name"),
         ("--prior py(2,1)", "discount"),
-        ("--raw", "--raw allows no missing"),
+        ("--raw", "modelled without --raw"),
     ],
 )
 def test_bad_options_are_refused_before_sampling(refused, command, options, cause):

@@ -2,8 +2,9 @@
 
 from gibbsmix.api.fit_result import Fit
 from gibbsmix.api.segments_result import Segments
-from gibbsmix.core.files import PathLike
+from gibbsmix.core.files import PathLike, locate
 from gibbsmix.storage import netcdf
+from gibbsmix.storage.assignments import read_assignments
 from gibbsmix.storage.fits import unpack_fit
 from gibbsmix.storage.segments import unpack_segments
 
@@ -11,8 +12,20 @@ from gibbsmix.storage.segments import unpack_segments
 def load(path: PathLike) -> Fit | Segments:
     """Open a saved fit or saved segments. Nothing in the file is executed.
 
+    Args:
+        path: The file, or a folder that `gibbsmix fit` wrote.
+
+    Returns:
+        What was saved. For a folder, its segments, which as `like=` also tell what each customer
+        was assigned.
+
     Raises:
         InputError: The file is damaged, was not saved by gibbsmix, or was saved by a newer one.
     """
+    if (model := locate(path) / "model.nc").is_file():
+        with netcdf.opened(model, "segments") as (_, parts):
+            segments = Segments.of(unpack_segments(parts))
+        segments.assigned = read_assignments(model.with_name("assignments.csv"), segments)
+        return segments
     with netcdf.opened(path, "fit", "segments") as (kind, parts):
         return Fit(*unpack_fit(parts)) if kind == "fit" else Segments.of(unpack_segments(parts))

@@ -13,7 +13,6 @@ from gibbsmix.core.files import PathLike
 from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.segments import drift, outcomes
 from gibbsmix.segments.alignment import align
-from gibbsmix.segments.handover.rules import find_rules, overall_agreement
 from gibbsmix.segments.handover.scorecard import Scorecard, fit_scorecard
 from gibbsmix.segments.mix import segment_mix
 from gibbsmix.segments.record import Segmentation
@@ -68,22 +67,6 @@ class Segments(Segmentation):
         levels = as_labels(align(by, fitted.labels.index, fitted.frame, "by"))
         return segment_mix(levels, fitted.labels, fitted.gate)
 
-    def rules(self) -> pd.DataFrame:
-        """A few readable conditions for each segment, in the file's units.
-
-        Returns:
-            A row per rule, indexed by segment: its `name`, the `rule`, the `customers` who meet
-            it, the share of those who are in the segment (`agreement`), and the share of the
-            segment who meet it (`coverage`). Every customer meets one rule. The agreement over
-            all of them is in `attrs["agreement"]`.
-        """
-        if self.found_rules is None:
-            fitted = self.fitted("rules")
-            self.found_rules = find_rules(self._scored_columns(), fitted.labels, fitted.gate)
-        rules = self.profiles[["name"]].join(self.found_rules, how="inner")
-        rules.attrs["agreement"] = overall_agreement(rules)
-        return rules
-
     def to_sql(self, table: str, dialect: str = "duckdb") -> str:
         """A query that scores customers where they are kept, with arithmetic alone.
 
@@ -105,9 +88,6 @@ class Segments(Segmentation):
             columns = self._scored_columns()
             self.scorecard = fit_scorecard(columns, labels, self.encoding, self.predict_proba)
         return self.scorecard
-
-    def _scored_columns(self) -> pd.DataFrame:
-        return self.fitted("columns").frame[[*self.encoding.numeric, *self.encoding.categorical]]
 
     def predict_proba(self, data: Any) -> pd.DataFrame:
         """Each row's probability of each segment."""

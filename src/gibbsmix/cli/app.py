@@ -12,6 +12,7 @@ import gibbsmix
 from gibbsmix.cli import console
 from gibbsmix.cli.options import (
     Modelling,
+    Ordering,
     Output,
     Reading,
     Sampling,
@@ -25,6 +26,9 @@ from gibbsmix.core.errors import InputError
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 
 Table = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV, Excel or Parquet file.")]
+Model = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A model.nc, a fit.nc, or their folder.")
+]
 Folder = Annotated[Path | None, option(None, "DIR", "Write the results and report.html here.")]
 
 
@@ -53,6 +57,7 @@ def fit(
     *,
     out: Folder = None,
     segmenting: Segmenting,
+    ordering: Ordering,
     modelling: Modelling,
     compare: Annotated[
         bool, option("Model", None, "Also fit six other priors, and compare them.", "--compare")
@@ -65,27 +70,28 @@ def fit(
     output: Output,
     scheduler: Scheduler = None,
 ) -> None:
-    """Find the segments in a table.
+    """Find the segments in a table of customers, or of their order lines.
 
     FILE may also be an earlier fit.nc, to count or name its segments anew without sampling.
     """
     from gibbsmix.cli import fit_command
     from gibbsmix.cli.job import Job
 
-    job = Job(file, out, reading, modelling, sampling, segmenting, output, scheduler)
+    job = Job(file, out, reading, ordering, modelling, sampling, segmenting, output, scheduler)
     fit_command.fit(job, compare, extend)
 
 
 @app.command()
 @with_groups
 def score(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model.nc, or a fit.nc.")],
+    model: Model,
     file: Table,
     *,
     out: Annotated[Path | None, option(None, "CSV", "Default: standard output.")] = None,
     id: Annotated[
         str | None, option(None, "COLUMN", "The ids, if not named as when fitted.", "--id")
     ] = None,
+    ordering: Ordering,
     reading: Reading,
     output: Output,
     scheduler: Scheduler = None,
@@ -93,7 +99,39 @@ def score(
     """Assign each row of a table to a saved model's segments."""
     from gibbsmix.cli import score_command
 
-    score_command.score(model, file, out, id, reading, output, scheduler)
+    score_command.score(model, file, out, id, ordering, reading, output, scheduler)
+
+
+@app.command()
+@with_groups
+def customers(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Order lines: a file or a folder.")],
+    *,
+    out: Annotated[Path | None, option(None, "CSV", "Default: standard output.")] = None,
+    id: Annotated[str | None, option("Order lines", "COLUMN", "The customer.", "--id")] = None,
+    ordering: Ordering,
+    reading: Reading,
+    output: Output,
+) -> None:
+    """Roll order lines up to a row per customer."""
+    from gibbsmix.cli import order_lines
+
+    order_lines.customers(file, out, id, ordering, reading, output)
+
+
+@app.command()
+def sql(
+    model: Model,
+    *,
+    table: Annotated[str, option(None, "NAME", "The table with a row per customer.")],
+    dialect: Annotated[
+        str, option(None, "NAME", "duckdb (the default), sqlite, postgres, bigquery or snowflake.")
+    ] = "duckdb",
+) -> None:
+    """Print a query that adds each customer's segment to a table."""
+    from gibbsmix.cli.inputs import load_segments
+
+    console.say(load_segments(model).to_sql(table, dialect).rstrip())
 
 
 @app.command()
@@ -103,6 +141,7 @@ def compare(
     *,
     out: Folder = None,
     segmenting: Segmenting,
+    ordering: Ordering,
     modelling: Modelling,
     sampling: Sampling,
     reading: Reading,
@@ -116,7 +155,9 @@ def compare(
     from gibbsmix.cli import fit_command
     from gibbsmix.cli.job import Job
 
-    fit_command.compare(Job(file, out, reading, modelling, sampling, segmenting, output, scheduler))
+    fit_command.compare(
+        Job(file, out, reading, ordering, modelling, sampling, segmenting, output, scheduler)
+    )
 
 
 @app.command()

@@ -16,6 +16,7 @@ from gibbsmix.core.words import wrap
 from gibbsmix.report import fit_text, segments_text
 from gibbsmix.report.assessment import other_segments
 from gibbsmix.report.page import Report
+from gibbsmix.segments.migration import movements
 
 
 @dataclass
@@ -31,9 +32,11 @@ class Delivery:
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables that hold no customer. Each is a CSV file, and a key of the JSON."""
-        outcome, segments = self.job.outcome, self.segments
+        outcome, by, segments = self.job.outcome, self.job.segmenting.by, self.segments
         tables = {
             "profiles": segments.profiles,
+            "rules": segments.rules(),
+            "mix": None if by is None else segments.mix(by),
             "k_posterior": self.fit.k_posterior(),
             "migration": segments.migration,
             "outcome": None if outcome is None else segments.summarize(outcome),
@@ -46,8 +49,8 @@ class Delivery:
         """What the page and the text both tell of."""
         compared = None if self.comparison is None else self.comparison.record
         title = None if self.job.is_saved else self.job.file.name
-        means = self.tables.get("outcome")
-        return Report(self.fit.record, self.segments, means, compared, title, self.spelling)
+        means, mix = self.tables.get("outcome"), self.tables.get("mix")
+        return Report(self.fit.record, self.segments, means, compared, title, self.spelling, mix)
 
     def write(self) -> list[str]:
         """Write the files, if there is a folder for them, and return their names."""
@@ -55,10 +58,14 @@ class Delivery:
             return []
         labels, chance = self.segments.labels, self.segments.probabilities.to_numpy().max(axis=1)
         assignments = outputs.by_customer(labels.to_frame().assign(probability=chance.round(4)))
+        private = {"assignments": assignments}
+        earlier = None if self.job.like is None else self.job.like.assigned
+        if earlier is not None and (moves := movements(labels, earlier)) is not None:
+            private["moves"] = moves
         with self.job.writing(self.job.out) as folder:
             self.fit.save(folder / "fit.nc")
             self.segments.save(folder / "model.nc")
-            for name, table in {"assignments": assignments, **self.tables}.items():
+            for name, table in (private | self.tables).items():
                 outputs.write_table(table, folder / f"{name}.csv")
             self.report.write(folder / "report.html")
             return sorted(path.name for path in folder.iterdir())
@@ -74,6 +81,7 @@ class Delivery:
         pages = [
             self.segments.summary(),
             segments_text.outcome(self.report.means),
+            segments_text.mix(self.report.mix),
             segments_text.migration(self.segments.migration),
             wrap(other_segments(self.segments, self.report.comparison)),
             self.comparison.summary()

@@ -1,6 +1,7 @@
 """What `fit` and `compare` share: everything that can be refused is, before any sampling."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -14,23 +15,38 @@ import pandas as pd
 from gibbsmix.api.fit_result import Fit
 from gibbsmix.api.segments_result import Segments
 from gibbsmix.cli import inputs, outputs
-from gibbsmix.cli.options import Modelling, Output, Reading, Sampling, Segmenting
+from gibbsmix.cli.options import Modelling, Ordering, Output, Reading, Sampling, Segmenting
+from gibbsmix.cli.order_lines import are_to_roll_up, roll_up_and_say
 from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.core.folders import holding, replacing_together
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.priors.notation import parse_prior
 from gibbsmix.priors.prior import Prior
 from gibbsmix.segments import outcomes
+from gibbsmix.segments.alignment import align
+from gibbsmix.segments.mix import segment_mix
 from gibbsmix.tables.names import match_name
+from gibbsmix.tables.orders.rollup import RollUp
+from gibbsmix.tables.read.labels import as_labels
 from gibbsmix.tables.read.reader import read
 from gibbsmix.tables.table import Table, prepare
 
-RESULTS = "fit.nc", "model.nc", "assignments.csv", "profiles.csv", "k_posterior.csv", "report.html"
+RESULTS = (
+    "fit.nc",
+    "model.nc",
+    "assignments.csv",
+    "profiles.csv",
+    "rules.csv",
+    "k_posterior.csv",
+    "report.html",
+)
 """The files of every run."""
 OPTIONAL_RESULTS = {
-    "outcome.csv": (b"segment,customers,",),
-    "migration.csv": (b"earlier segment,", b"segment by the earlier model,"),
-    "comparison.csv": (b"name,prior,",),
+    "outcome.csv": rb"segment,customers,",
+    "migration.csv": rb"(earlier segment|segment by the earlier model),",
+    "moves.csv": rb".*,earlier segment,segment\n",
+    "mix.csv": rb".*,segment,customers,share,lower,upper\n",
+    "comparison.csv": rb"name,prior,",
 }
 """The files of some runs, and how each begins. One that begins otherwise is the user's own."""
 
@@ -42,6 +58,7 @@ class Job:
     file: Path
     out: Path | None
     reading: Reading
+    ordering: Ordering
     modelling: Modelling
     sampling: Sampling
     segmenting: Segmenting
@@ -52,6 +69,8 @@ class Job:
         asked = self.segmenting
         if asked.segments is not None:
             check_count("--segments", asked.segments)
+        if asked.outcome is not None and self.ordering.holdout is not None:
+            raise InputError("--holdout makes the outcome, so it cannot go with --outcome")
         self.names = inputs.segment_names(asked.name or [])
         self.priors: list[Prior] = [parse_prior(text) for text in self.modelling.prior or []]
         self.like = None if asked.like is None else inputs.load_segments(asked.like)
@@ -63,8 +82,16 @@ class Job:
         return self.file.suffix == ".nc"
 
     @cached_property
+    def rolled(self) -> RollUp | None:
+        """The roll-up, if the file holds order lines."""
+        asked = self.file, self.modelling.id, self.ordering, self.reading
+        return roll_up_and_say(*asked) if not self.is_saved and are_to_roll_up(*asked) else None
+
+    @cached_property
     def frame(self) -> pd.DataFrame:
-        """The table as it was read."""
+        """The table as it was read, or the customers of order lines."""
+        if self.rolled is not None:
+            return self.rolled.table.reset_index()
         return read(self.file, **inputs.reading_options(self.reading))
 
     def fit_options(self) -> dict[str, Any]:
@@ -76,7 +103,9 @@ class Job:
                 raise InputError(f"{held_out!r} is the outcome, so it cannot be in --columns")
             columns[held_out] = "ignore"
         encoding: dict[str, Any] = {"columns": columns or None, "id": model.id, "raw": model.raw}
-        if self.like is not None or self.outcome is not None:
+        if self.rolled is not None:
+            encoding["id"] = self.rolled.table.index.name
+        if self.like is not None or self.outcome is not None or self.segmenting.by:
             self._check_against(prepare(self.frame, **encoding))
         base = Gaussian.from_dict({"covariance": model.covariance, "width": model.width})
         settings: dict[str, Any] = {"base": base, "expected_clusters": model.expected_clusters}
@@ -86,7 +115,8 @@ class Job:
 
     def check_saved(self, table: Table) -> None:
         """Check the options against a table that is already fitted."""
-        if (self.reading, self.modelling, self.sampling) != (Reading(), Modelling(), Sampling()):
+        given = self.reading, self.ordering, self.modelling, self.sampling
+        if given != (Reading(), Ordering(), Modelling(), Sampling()):
             raise InputError(
                 f"{self.file} is already fitted, so options for reading, the model and sampling "
                 "do not apply. Give the table to fit it again"
@@ -98,6 +128,7 @@ class Job:
     def _find_outcome(self, frame: pd.DataFrame) -> str | None:
         """Set `outcome`, and return its name if it is one of these columns."""
         if (wanted := self.segmenting.outcome) is None:
+            self.outcome = None if self.rolled is None else self.rolled.outcome
             return None
         if name := match_name(wanted, list(frame.columns)):
             self.outcome = frame[name]
@@ -111,6 +142,9 @@ class Job:
         return name
 
     def _check_against(self, table: Table) -> None:
+        if (by := self.segmenting.by) is not None:
+            levels = as_labels(align(by, table.ids, table.frame, "--by"))
+            segment_mix(levels, pd.Series(1, table.ids), table.gate)
         try:
             if self.like is not None:
                 self.like.encoding.select(table.frame)
@@ -127,7 +161,9 @@ class Job:
     @property
     def _inputs(self) -> list[Path | None]:
         outcome = self.segmenting.outcome if isinstance(self.outcome, pd.DataFrame) else None
-        return [self.file, self.segmenting.like, Path(outcome) if outcome else None]
+        like = self.segmenting.like
+        earlier = like / "model.nc" if like and like.is_dir() else like
+        return [self.file, earlier, Path(outcome) if outcome else None]
 
     @contextmanager
     def holding_folder(self, compared: bool) -> Iterator[None]:
@@ -141,6 +177,8 @@ class Job:
         wanted = {
             "outcome.csv": self.outcome is not None,
             "migration.csv": self.like is not None,
+            "moves.csv": self.like is not None and self.like.assigned is not None,
+            "mix.csv": self.segmenting.by is not None,
             "comparison.csv": compared,
         }
         with holding(self.out, wait=self.output.force) if self.out else nullcontext():
@@ -165,7 +203,7 @@ class Job:
         if not path.is_file() or outputs.is_among(path, [*self._inputs, self.sampling.checkpoint]):
             return False
         with path.open("rb") as file:
-            return file.read(100).startswith(OPTIONAL_RESULTS[path.name])
+            return bool(re.match(OPTIONAL_RESULTS[path.name], file.read(1000)))
 
     def segments(self, fit: Fit) -> Segments:
         """The segments that were asked for. A name for one that is not there costs no run."""

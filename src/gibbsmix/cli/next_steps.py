@@ -53,7 +53,8 @@ class NextSteps:
         job = self.job
         sampling = replace(job.sampling, seed=self.fit.posterior.seed, checkpoint=None, **changes)
         out = [] if job.out is None else ["--out", job.out, "--force"]
-        return _command(verb, job.file, *out, job.reading, job.modelling, sampling, job.segmenting)
+        groups = job.reading, job.ordering, job.modelling, sampling, job.segmenting
+        return _command(verb, job.file, *out, *groups)
 
 
 def _beside(folder: Path) -> Path:

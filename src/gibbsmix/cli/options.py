@@ -17,8 +17,9 @@ def option(panel: str | None, metavar: str | None, text: str, *names: str) -> An
     )
 
 
-_read, _model, _sample, _segment = (
-    functools.partial(option, panel) for panel in ("Reading", "Model", "Sampling", "Segments")
+_read, _order, _model, _sample, _segment = (
+    functools.partial(option, panel)
+    for panel in ("Reading", "Order lines", "Model", "Sampling", "Segments")
 )
 
 Scheduler = Annotated[str | None, option(None, "ADDRESS", "Work on this Dask cluster.")]
@@ -42,6 +43,21 @@ class Reading:
     encoding: Annotated[str | None, _read("NAME", "Such as cp1252. Default: UTF-8.")] = None
     skiprows: Annotated[int | None, _read("N", "Lines above the header.")] = None
     sheet: Annotated[str | None, _read("NAME", "A workbook's sheet, or its place from 0.")] = None
+
+
+@dataclass(frozen=True)
+class Ordering:
+    """The options of `gm.customers`."""
+
+    as_of: Annotated[
+        str | None, _order("DATE", "Use only lines before it. Default: the day after the last.")
+    ] = None
+    holdout: Annotated[
+        str | None, _order("PERIOD", "Such as 90d: keep the spend in it out, as the outcome.")
+    ] = None
+    date: Annotated[str | None, _order("COLUMN", "The date of a line.")] = None
+    amount: Annotated[str | None, _order("COLUMN", 'Its amount, or "QUANTITY*PRICE".')] = None
+    order: Annotated[str | None, _order("COLUMN", "Its order number.")] = None
 
 
 @dataclass(frozen=True)
@@ -100,8 +116,16 @@ class Segmenting:
             "the id and one other column.",
         ),
     ] = None
+    by: Annotated[
+        str | None, _segment("COLUMN", "Show each country's or store's mix of segments.", "--by")
+    ] = None
     like: Annotated[
-        Path | None, _segment("MODEL", "An earlier model.nc, whose numbers and names are kept.")
+        Path | None,
+        _segment(
+            "DIR|MODEL",
+            "An earlier run's folder or model.nc, whose numbers and names are kept. With the "
+            "folder, migration is from the segments that were really assigned.",
+        ),
     ] = None
 
 

@@ -14,12 +14,14 @@ import pandas as pd
 
 from gibbsmix.api.segments_result import CHUNK_ROWS, Segments
 from gibbsmix.cli import console, inputs, outputs
-from gibbsmix.cli.options import Output, Reading
+from gibbsmix.cli.options import Ordering, Output, Reading
+from gibbsmix.cli.order_lines import roll_up_and_say
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.words import counted
-from gibbsmix.tables.names import find_name
-from gibbsmix.tables.read.reader import read_chunks
+from gibbsmix.tables.names import find_name, match_name
+from gibbsmix.tables.orders.lines import Source
+from gibbsmix.tables.orders.roles import are_order_lines
 from gibbsmix.tables.writing import write_csv
 
 _CHUNKS_IN_FLIGHT = 8
@@ -30,6 +32,7 @@ def score(
     file: Path,
     out: Path | None,
     id: str | None,
+    ordering: Ordering,
     reading: Reading,
     output: Output,
     scheduler: str | None,
@@ -40,10 +43,15 @@ def score(
     elif output.json:
         raise InputError("--json needs --out, since the scores would share standard output")
     segments = inputs.load_segments(model)
-    chunks = read_chunks(file, CHUNK_ROWS, **inputs.reading_options(reading))
+    first = next(rest := iter(Source(file, inputs.reading_options(reading), CHUNK_ROWS)))
+    chunks: Iterable[pd.DataFrame] = chain([first], rest)
+    # A model that was fitted to lines as they are goes on scoring lines.
+    lacks_columns = not all(match_name(name, [*first]) for name in segments.encoding.numeric)
+    if ordering != Ordering() or (lacks_columns and are_order_lines(first)):
+        rolled = roll_up_and_say(file, id, ordering, reading).table
+        chunks, id = [first := rolled.reset_index()], str(rolled.index.name)
     if id is not None:
-        first = next(chunks)
-        id, chunks = find_name(id, list(first.columns)), chain([first], chunks)
+        id = find_name(id, list(first.columns))
         segments.encoding = replace(segments.encoding, id=id)
     counts, unusual = Counter[Hashable](), 0
     with (

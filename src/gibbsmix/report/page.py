@@ -22,6 +22,8 @@ from gibbsmix.report.run_text import about_k, about_run
 from gibbsmix.report.segments_text import figure
 from gibbsmix.segments.record import Segmentation
 
+_MOST_LEVELS = 40  # Of a mix. More would not be read.
+
 
 @dataclass(frozen=True)
 class Report:
@@ -34,6 +36,8 @@ class Report:
     comparison: ComparisonRecord | None = None
     title: str | None = None
     spelling: Spelling = str
+    mix: pd.DataFrame | None = None
+    """From `Segments.mix`."""
 
     def write(self, path: PathLike) -> None:
         """Write the file, whole or not at all."""
@@ -100,5 +104,6 @@ def _environment() -> jinja2.Environment:
         "LEAST_ESS": LEAST_ESS,
         "MOST_RHAT": MOST_RHAT,
         "CROWD": CROWD,
+        "MOST_LEVELS": _MOST_LEVELS,
     }
     return environment

@@ -73,7 +73,6 @@ def plot_migration(segments: Segmentation, ax: Axes | None) -> Axes:
     if (moves := segments.migration) is None:
         raise InputError("there is no migration: it comes from fit.segments(like=earlier)")
     ax, shares = canvas(ax, 8, 4.6), moves.to_numpy() / moves.to_numpy().sum()
-    names = {0: "not there before", **segments.vanished, **segments.names}
     tops = []
     for side, numbers in enumerate((moves.index, moves.columns)):
         sizes, counts = shares.sum(axis=1 - side), moves.to_numpy().sum(axis=1 - side)
@@ -84,7 +83,7 @@ def plot_migration(segments: Segmentation, ax: Axes | None) -> Axes:
             if number:
                 _badge(ax, side * 1.16 - 0.08, middle, number)
             align = "left" if side else "right"
-            label = f"{count:,}" if number else f"{names[0]}\n{count:,}"
+            label = f"{count:,}" if number else f"{'gone' if side else 'new'}\n{count:,}"
             ax.text(side * 1.24 - 0.12, middle, label, ha=align, va="center", size="small")
     x = np.linspace(0, 1, 50)
     ease = x * x * (3 - 2 * x)

@@ -11,6 +11,7 @@ from gibbsmix.core.errors import InputError
 from gibbsmix.core.privacy import Gate
 from gibbsmix.core.words import counted, wrap
 from gibbsmix.segments.choice import REPEATABLE
+from gibbsmix.segments.handover.rules import find_rules, overall_agreement
 from gibbsmix.segments.handover.scorecard import Scorecard
 from gibbsmix.segments.scorer import Scorer
 from gibbsmix.segments.trust import CredibleBall
@@ -104,6 +105,25 @@ class Segmentation:
                 "Use predict(data), or load the fit and call its segments()"
             )
         return self.customers
+
+    def rules(self) -> pd.DataFrame:
+        """A few readable conditions for each segment, in the file's units.
+
+        Returns:
+            A row per rule, indexed by segment: its `name`, the `rule`, the `customers` who meet
+            it, the share of those who are in the segment (`agreement`), and the share of the
+            segment who meet it (`coverage`). Every customer meets one rule. The agreement over
+            all of them is in `attrs["agreement"]`.
+        """
+        if self.found_rules is None:
+            fitted = self.fitted("rules")
+            self.found_rules = find_rules(self._scored_columns(), fitted.labels, fitted.gate)
+        rules = self.profiles[["name"]].join(self.found_rules, how="inner")
+        rules.attrs["agreement"] = overall_agreement(rules)
+        return rules
+
+    def _scored_columns(self) -> pd.DataFrame:
+        return self.fitted("columns").frame[[*self.encoding.numeric, *self.encoding.categorical]]
 
     def verdict(self) -> list[str]:
         """How far to trust the segments, in sentences."""

@@ -32,6 +32,11 @@ def _escape(text: Any) -> Any:
     return text
 
 
+def unescape(text: pd.Index) -> pd.Index:
+    """Text as it was before `write_csv` marked it as no formula."""
+    return text.str.replace(f"^'{_FORMULA[1:]}", r"\1", regex=True)
+
+
 def _cells(column: pd.Series) -> Any:
     if column.dtype.kind in "iuf":
         text = pc.cast(pa.array(column, from_pandas=True), pa.large_string())

@@ -30,15 +30,17 @@ class Source:
     data: Any
     reading: dict[str, Any] = field(default_factory=dict)
     """Options of `gm.read`."""
+    rows: int = field(default_factory=lambda: _BLOCK_ROWS)
+    """In a block."""
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         if not is_path(self.data):
             frame = as_frame(self.data)
-            yield from (frame[i : i + _BLOCK_ROWS] for i in range(0, len(frame), _BLOCK_ROWS))
+            yield from (frame[i : i + self.rows] for i in range(0, len(frame), self.rows))
             return
         names: list[str] = []
         for file in _files(Path(self.data).expanduser()):
-            for block in read_chunks(file, _BLOCK_ROWS, **self.reading):
+            for block in read_chunks(file, self.rows, **self.reading):
                 names = names or list(block.columns)
                 own = [match_name(name, list(block.columns)) for name in names]
                 if None in own:

@@ -1,0 +1,75 @@
+"""From a file of order lines to a report, next month's migration and a query."""
+
+import json
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pytest
+
+import gibbsmix as gm
+from tests.fits import order_lines
+
+
+@pytest.fixture
+def lines(run):
+    order_lines().to_csv("lines.csv", index=False)
+    return order_lines()
+
+
+def test_customers_writes_the_table_and_keeps_the_outcome_out_of_it(run, refused, lines):
+    assert "The customer is" in run("customers lines.csv --out c.csv --holdout 60d").out
+    table, outcome = gm.customers(lines, holdout="60d")
+    for name, expected in (("c.csv", table), ("c_outcome.csv", outcome.to_frame())):
+        written = gm.read(name).set_index("CustomerID")
+        pd.testing.assert_frame_equal(written, expected, check_dtype=False)
+    assert "already exists" in refused("customers lines.csv --out c.csv")
+    assert run("customers lines.csv").out.startswith("CustomerID,recency_days,")
+    lines.assign(client_id=1).to_csv("two.csv", index=False)
+    assert "'CustomerID', 'client_id'. Name it with --id" in refused("customers two.csv")
+
+
+def test_fit_and_score_roll_lines_up_and_say_so(run, lines):
+    ended = run("fit lines.csv --out a --holdout 60d --by Country --segments 3 --json SHORT")
+    facts, (table, outcome) = json.loads(ended.out), gm.customers(lines, holdout="60d")
+    assert ended.err.startswith("Rolled up")
+    assert facts["rows"] == len(table)
+    total = sum(row["mean"] * row["customers"] for row in facts["outcome"])
+    assert total == pytest.approx(outcome.sum())
+    page = Path("a/report.html").read_text()
+    assert all(text in page for text in ('id="rules"', "Segments by Country", "France"))
+    assert set(pd.read_csv("a/rules.csv")["segment"]) == {1, 2, 3}
+    assert run("score a lines.csv --out scored.csv").err.startswith("Rolled up")
+    assert gm.read("scored.csv")["CustomerID"].tolist() == gm.customers(lines).index.tolist()
+
+
+def test_an_id_keeps_the_lines_as_they_are(run, lines):
+    facts = json.loads(run("fit lines.csv --id CustomerID --out a --json SHORT").out)
+    assert facts["rows"] == len(lines)
+    assert run("score a/model.nc lines.csv").out.count("\n") == len(lines) + 1
+
+
+def test_migration_from_a_folder_is_from_what_was_assigned(run):
+    table = gm.customers(order_lines()).reset_index()
+    table["CustomerID"] = "=" + table["CustomerID"]
+    table[:-20].to_csv("june.csv", index=False)
+    table[10:].assign(orders=table["orders"] + 3).to_csv("july.csv", index=False)
+    run("fit june.csv --out june --segments 3 SHORT")
+    assert "gone" in run("fit july.csv --out july --like june SHORT").out
+    moved = pd.read_csv("july/migration.csv", index_col=0)
+    before = pd.read_csv("june/profiles.csv", index_col=0)["customers"]
+    assert moved.sum(axis=1).to_dict() == {0: 20, **before}
+    assert moved["0"].sum() == 10
+    assert len(pd.read_csv("july/moves.csv")) == len(table)
+
+
+def test_the_printed_query_runs(run, refused, lines):
+    run("fit lines.csv --out a --segments 3 SHORT")
+    database = duckdb.connect().register("buyers", gm.customers(lines).reset_index())
+    scored = database.sql(run("sql a/model.nc --table buyers").out).df()
+    assert (scored["segment"] == pd.read_csv("a/assignments.csv")["segment"]).mean() >= 0.95
+    assert "dialect must be" in refused("sql a --table t --dialect oracle")
+
+
+def test_a_column_that_is_not_there_costs_no_run(refused):
+    assert "no column 'store'" in refused("fit customers.csv --by store")
