@@ -39,7 +39,8 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         segments_: Its `Segments`. Label 0 is segment 1, and so on.
         labels_: The label of each fitted row.
         n_segments_: How many labels there are.
-        converged_: Whether the chains passed their diagnostics.
+        converged_: `Fit.converged`: whether every trace meets the limits on R-hat and ESS. If not,
+            the number of clusters is not determined, though the labels may well repeat.
     """
 
     def __init__(
@@ -72,7 +73,15 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         return hasattr(self, "fit_")
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Sample the posterior and find the segments. `y` is ignored."""
+        """Sample the posterior and find the segments.
+
+        Args:
+            X: A (row, column) array or DataFrame.
+            y: Ignored.
+
+        Returns:
+            This estimator.
+        """
         if self.n_segments is not None:
             check_count("n_segments", self.n_segments)
         options = self.get_params(deep=False)
@@ -88,15 +97,37 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def fit_predict(self, X: Any, y: Any = None) -> Ints:
-        """Fit, and return `labels_`."""
+        """Fit, and label the fitted rows.
+
+        Args:
+            X: A (row, column) array or DataFrame.
+            y: Ignored.
+
+        Returns:
+            A copy of `labels_`.
+        """
         return np.array(self.fit(X).labels_)
 
     def predict(self, X: Any) -> Ints:
-        """Each row's most probable label, from zero."""
+        """Assign rows to segments.
+
+        Args:
+            X: A (row, column) array or DataFrame, with the fitted columns in the fitted order.
+
+        Returns:
+            Each row's most probable label, from zero.
+        """
         return np.asarray(self.predict_proba(X).argmax(axis=1))
 
     def predict_proba(self, X: Any) -> Floats:
-        """(row, label) probabilities."""
+        """Each row's probability of each segment.
+
+        Args:
+            X: A (row, column) array or DataFrame, with the fitted columns in the fitted order.
+
+        Returns:
+            A (row, label) array.
+        """
         table = self._table(X)
         return self.segments_.predict_proba(table).to_numpy(copy=True)
 
@@ -104,19 +135,37 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         """Each row's log posterior predictive density, in the data's units.
 
         Counts and rounded cells enter by their probability, and missing ones are integrated out.
+
+        Args:
+            X: A (row, column) array or DataFrame, with the fitted columns in the fitted order.
+
+        Returns:
+            A number for each row.
         """
         table = self._table(X)
         return log_predictive(self.fit_.mixtures, self.fit_.posterior.table.encoding, table)
 
     def score(self, X: Any, y: Any = None) -> float:
-        """The mean of `score_samples`."""
+        """How well the model predicts these rows: higher is better.
+
+        Args:
+            X: A (row, column) array or DataFrame, with the fitted columns in the fitted order.
+            y: Ignored.
+
+        Returns:
+            The mean of `score_samples`.
+        """
         return float(self.score_samples(X).mean())
 
     def sample(self, n_samples: int = 1) -> tuple[Any, Ints]:
-        """Rows from the posterior predictive, and the most probable label of each.
+        """Draw new rows from the posterior predictive.
 
-        They have the fitted columns, with NaN in those that are not modelled. They are a DataFrame
-        if a DataFrame was fitted, and otherwise an array.
+        Args:
+            n_samples: How many.
+
+        Returns:
+            The rows, and the most probable label of each. The rows have the fitted columns, with
+            NaN in those that are not modelled, and are a DataFrame if a DataFrame was fitted.
         """
         check_is_fitted(self)
         rows = self.fit_.sample(n_samples, self._seed())

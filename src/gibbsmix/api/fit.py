@@ -65,6 +65,9 @@ def fit(
         executor: Where chains run. Threads by default.
         checkpoint: A file that follows the run. The same call resumes from it.
 
+    Returns:
+        The draws, with every summary of them. `fit.segments()` gives the segments.
+
     Raises:
         InputError: The data or a setting cannot be used.
 

@@ -138,7 +138,11 @@ class Fit(Population):
         return traces.diagnostics(self.posterior, self.converged)
 
     def summary(self) -> str:
-        """A page of text: the model, the columns, K, the point partition and convergence."""
+        """Describe the fit in a page of text.
+
+        Returns:
+            The model, what was done with each column, K, the point partition and convergence.
+        """
         return fit_text.summary(self.record, self.partition())
 
     def k_posterior(self) -> pd.DataFrame:
@@ -151,13 +155,24 @@ class Fit(Population):
         return traces.k_posterior(self.posterior, self.converged)
 
     def components_posterior(self) -> "pd.Series[float]":
-        """Under a `FiniteMixture`, the posterior of the number of components, occupied or not."""
+        """Under a `FiniteMixture`, the posterior of the number of components, occupied or not.
+
+        Returns:
+            The probability of each number.
+        """
         if not isinstance(self.prior, FiniteMixture):
             raise InputError(f"only a FiniteMixture has a number of components, not {self.prior}")
         return self.prior.components_posterior(self.posterior.rows, self.k_posterior()["posterior"])
 
     def expected_new_clusters(self, rows: int) -> float:
-        """The posterior mean of the number of new clusters among this many further rows."""
+        """Predict how many new clusters further rows would open.
+
+        Args:
+            rows: How many further rows.
+
+        Returns:
+            The posterior mean of that number.
+        """
         each = [
             self.prior.expected_new_clusters(draw.sizes, draw.prior_values, rows)
             for draw in self.posterior.snapshots(1000)
@@ -165,7 +180,14 @@ class Fit(Population):
         return float(np.mean(each))
 
     def similarity(self, rows: Any = None) -> Floats:
-        """The probability that two rows share a cluster, for all rows or these positions."""
+        """The probability that two rows share a cluster.
+
+        Args:
+            rows: The positions of the rows to compare. By default, all.
+
+        Returns:
+            A symmetric (row, row) matrix.
+        """
         return similarity(self.posterior, rows)
 
     def segments(self, n: int | None = None, like: Segments | None = None) -> Segments:
@@ -175,14 +197,21 @@ class Fit(Population):
             n: How many. By default as many as the data supports, up to 8. Where it has fewer
                 natural groups than `n`, the largest are cut into tiers.
             like: Earlier segments, whose numbers and names are kept where they continue.
+
+        Returns:
+            The segments, with their profiles and the model that scores new rows.
         """
         return Segments.of(build_segments(self.posterior, n, like))
 
     def to_arviz(self, log_likelihood: bool = True) -> Any:
-        """The installed ArviZ's own container.
+        """Export the traces for ArviZ.
 
-        `log_likelihood`, which `az.loo` needs, is on a thinning of the draws. It is left out above
-        131,072 rows, where too few draws would fit in memory.
+        Args:
+            log_likelihood: Include what `az.loo` needs, on a thinning of the draws. It is left out
+                above 131,072 rows, where too few draws would fit in memory.
+
+        Returns:
+            An `InferenceData` under ArviZ 0.x, and a `DataTree` under 1.x.
         """
         from gibbsmix.posterior import export
 
@@ -191,7 +220,16 @@ class Fit(Population):
     def extend(
         self, draws: int, *, progress: bool = True, executor: Executor | None = None
     ) -> "Fit":
-        """Continue each chain for this many more draws, and return the fit, which is updated."""
+        """Continue each chain. Segments that were made before stay as they are.
+
+        Args:
+            draws: How many more draws to keep in each chain.
+            progress: Show a bar, on a terminal or in a notebook.
+            executor: Where chains run. Threads by default.
+
+        Returns:
+            This fit, which is updated.
+        """
         posterior, run = self.posterior, self._run.copy()
         model = self._model()
         total = run.draws + check_count("draws", draws)
@@ -234,7 +272,14 @@ class Fit(Population):
         Report(self.record, segments, means, compared, title).write(path)
 
     def plot_k(self, *, ax: "Axes | None" = None) -> "Axes":
-        """Draw the prior and the posterior of the number of clusters."""
+        """Draw the prior and the posterior of K, or each chain's draws if K is not determined.
+
+        Args:
+            ax: Where to draw. By default, a new figure.
+
+        Returns:
+            The Matplotlib axes.
+        """
         from gibbsmix.report.cluster_plots import plot_k
 
         return plot_k(self.record, ax)
@@ -242,13 +287,29 @@ class Fit(Population):
     def plot_density(
         self, columns: Sequence[str] | str | None = None, *, ax: "Axes | None" = None
     ) -> "Axes":
-        """Draw the density of one or two columns with its band. By default, of the first two."""
+        """Draw the density of one or two columns with its band, over the rows themselves.
+
+        Args:
+            columns: Modelled numeric columns. By default, the first two.
+            ax: Where to draw. By default, a new figure.
+
+        Returns:
+            The Matplotlib axes.
+        """
         from gibbsmix.report.density_plots import plot_density
 
         return plot_density(self.posterior.table, self.density, columns, ax)
 
     def plot_similarity(self, rows: int = 500, *, ax: "Axes | None" = None) -> "Axes":
-        """Draw the similarity matrix of at most this many rows, ordered by cluster."""
+        """Draw the similarity matrix, ordered by cluster.
+
+        Args:
+            rows: The most rows to draw.
+            ax: Where to draw. By default, a new figure.
+
+        Returns:
+            The Matplotlib axes.
+        """
         from gibbsmix.report.cluster_plots import plot_similarity
 
         return plot_similarity(self.posterior, self.partition(), rows, ax)
@@ -259,7 +320,11 @@ class Fit(Population):
         return render("notebook", summary=self.summary())
 
     def save(self, path: PathLike) -> None:
-        """Write a netCDF file that `gm.load` and ArviZ both open. It holds the data."""
+        """Write a netCDF file that `gm.load` and ArviZ both open. It holds the data.
+
+        Args:
+            path: The file, which is replaced whole or not at all.
+        """
         from gibbsmix.posterior import export
 
         saved = SavedFit(self.posterior.table, self.base, self._model(), self._run, self.complete)

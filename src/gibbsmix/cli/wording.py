@@ -10,10 +10,13 @@ _OPTIONS = {"priors": "prior", "n": "segments"}
 _CALLS = {"fit.segments": "segments", "fit.extend": "extend"}
 """The calls that are options here."""
 _COMMANDS = {"calibrate": "prior", "gm.compare": "compare", "gm.customers": "customers"}
+_PYTHON_ONLY = {"base", "column"}
 
 
 def spell(part: Option | Call) -> str:
     """`raw=True` as `--raw`, and `columns={"age": "count"}` as `--columns age=count`."""
+    if part.name in _PYTHON_ONLY:
+        return f"{part} in Python"
     if isinstance(part, Option):
         return shlex.join(option_words(_OPTIONS.get(part.name, part.name), part.value))
     if part.name in _CALLS:

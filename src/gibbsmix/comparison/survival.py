@@ -9,12 +9,13 @@ from typing import Any
 
 import pandas as pd
 
-from gibbsmix.api.segments_result import Segments
 from gibbsmix.comparison.replicates import halves
 from gibbsmix.core.arrays import Ints
 from gibbsmix.posterior.posterior import Posterior
+from gibbsmix.segments import outcomes
 from gibbsmix.segments.finding import find
 from gibbsmix.segments.matching import match
+from gibbsmix.segments.record import Segmentation
 
 LEAST_JACCARD = 0.75
 """A segment survives where its match holds this share of the customers who are in either."""
@@ -25,7 +26,7 @@ def half_segments(posterior: Posterior) -> list[Ints]:
     return [find(half, None, None).probabilities.argmax(axis=1) for half in halves(posterior)]
 
 
-def common_numbers(segments: Mapping[str, Segments]) -> dict[str, dict[int, int]]:
+def common_numbers(segments: Mapping[str, Segmentation]) -> dict[str, dict[int, int]]:
     """Each prior's numbers as the first prior's. A segment with no match gets a new one."""
     first = next(iter(segments.values()))
     numbers, used = {}, first.highest_number
@@ -37,14 +38,14 @@ def common_numbers(segments: Mapping[str, Segments]) -> dict[str, dict[int, int]
     return numbers
 
 
-def common_labels(segments: Mapping[str, Segments]) -> pd.DataFrame:
+def common_labels(segments: Mapping[str, Segmentation]) -> pd.DataFrame:
     """Each customer's segment under each prior, in the first prior's numbers."""
     numbers = common_numbers(segments)
     columns = {name: own.labels.map(numbers[name]).to_numpy() for name, own in segments.items()}
     return pd.DataFrame(columns, next(iter(segments.values())).labels.index)
 
 
-def survival(first: Segments, labels: pd.DataFrame) -> pd.DataFrame:
+def survival(first: Segmentation, labels: pd.DataFrame) -> pd.DataFrame:
     """A row for each of the first prior's segments, given `common_labels`."""
     rows, values = {}, labels.to_numpy()
     for number, name in first.names.items():
@@ -63,11 +64,13 @@ def survival(first: Segments, labels: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("segment")
 
 
-def summarize(segments: Mapping[str, Segments], outcome: Any) -> pd.DataFrame:
+def summarize(segments: Mapping[str, Segmentation], outcome: Any) -> pd.DataFrame:
     """`Segments.summarize` under each prior, in the first prior's numbers."""
     numbers = common_numbers(segments)
     parts = {
-        name: own.summarize(outcome).rename(index=numbers[name]).sort_index()
+        name: outcomes.summarize(outcome, own.labels, own.fitted("outcome").frame)
+        .rename(index=numbers[name])
+        .sort_index()
         for name, own in segments.items()
     }
     return pd.concat(parts, names=["name", "segment"])

@@ -5,11 +5,11 @@ import numpy as np
 from gibbsmix.core.arrays import Ints
 from gibbsmix.core.messages import Spelling
 from gibbsmix.core.words import counted, sentence, wrap
-from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.posterior.traces import k_posterior
 from gibbsmix.priors.finite import FiniteMixture
 from gibbsmix.report.records import FitRecord
 from gibbsmix.report.run_text import about_k, about_run
+from gibbsmix.tables.table import Table
 
 _MOST_LISTED = 12
 
@@ -26,7 +26,7 @@ def summary(fit: FitRecord, labels: Ints, spelling: Spelling = str) -> str:
         f"Prior {posterior.prior}, {posterior.measure.covariance} covariance\n"
         f"{counted(chains, 'chain')} of {draws:,} draws, seed {posterior.seed}",
         wrap(sentence(note)) if (note := posterior.table.people.note) else "",
-        _columns(posterior),
+        _columns(posterior.table, spelling),
         _number_of_clusters(fit),
         wrap(f"Point partition: {counted(len(sizes), 'cluster')} of {listed}{rest} rows."),
         wrap(sentence(about_run(fit), spelling)),
@@ -34,16 +34,19 @@ def summary(fit: FitRecord, labels: Ints, spelling: Spelling = str) -> str:
     return "\n\n".join(filter(None, sections))
 
 
-def _columns(posterior: Posterior) -> str:
-    decisions = posterior.table.decisions
-    width = min(max(map(len, decisions.index)), 32)
-    lines = [
-        wrap(f"  {name:<{width}}  {'used' if used else '-':<4}  {kind:<11}  {reason}", width + 23)
-        for name, used, kind, reason in decisions.head(4 * _MOST_LISTED).itertuples()
-    ]
-    if len(decisions) > len(lines):
-        lines.append(f"  and {len(decisions) - len(lines)} more")
-    return "\n".join(["Columns", *lines])
+def _columns(table: Table, spelling: Spelling) -> str:
+    decisions = table.decisions.head(4 * _MOST_LISTED)
+    width, lines = min(max(map(len, decisions.index)), 32), ["Columns"]
+    for name, used, kind in decisions[["used", "kind"]].itertuples():
+        reason = table.reasons[name].worded(spelling)
+        lines.append(
+            wrap(
+                f"  {name:<{width}}  {'used' if used else '-':<4}  {kind:<11}  {reason}", width + 23
+            )
+        )
+    if rest := len(table.decisions) - len(decisions):
+        lines.append(f"  and {rest:,} more")
+    return "\n".join(lines)
 
 
 def _number_of_clusters(fit: FitRecord) -> str:
