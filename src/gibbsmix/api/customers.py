@@ -32,8 +32,8 @@ def customers(
         id: The column of the customer.
         date: The column of the date.
         amount: The column of a line's amount, or a pair (quantity, price). Returns are negative.
-        order: The column of the order number. With none, a customer's lines of one date and time
-            are one order.
+        order: The column of the order number. With none, each line is an order or, where lines
+            have a product or a quantity, a customer's lines of one date and time are.
         as_of: Only lines before this moment reach the table. The default is the day after the
             last line, moved back by `holdout`.
         holdout: A period such as `"90d"`, `"8w"` or `"3m"`, which starts at `as_of`.

@@ -7,7 +7,7 @@ import pytest
 import gibbsmix as gm
 from gibbsmix.tables.orders import lines as blocks
 from gibbsmix.tables.orders.roles import are_order_lines
-from tests.fits import order_lines
+from tests.fits import ROOT, order_lines
 
 AS_OF = pd.Timestamp("2024-09-01")
 
@@ -102,7 +102,15 @@ def test_a_return_that_cancels_an_order_exactly_leaves_no_order():
         "8": {"recency_days": 1, "tenure_days": 1, "orders": 2, "spend": 11}
     }
     assert "1 customer with no order" in table.attrs["notes"][-1]
-    assert gm.customers(lines.drop(columns="order_id"))["orders"].tolist() == [1]
+    assert gm.customers(lines.drop(columns="order_id").assign(sku="a"))["orders"].tolist() == [1]
+
+
+def test_the_cdnow_purchases_give_the_table_that_is_shipped():
+    table = gm.customers(ROOT / "data/cdnow_orders.csv", as_of="1998-01-01")
+    shipped = gm.read(ROOT / "data/cdnow_1997.csv").set_index("customer_id").query("spend > 0")
+    shipped["recency_days"] += 1  # It counts from 31 December.
+    names = ["recency_days", "orders", "spend"]
+    assert_same(table[names], shipped[names])
 
 
 @pytest.mark.parametrize(

@@ -71,12 +71,18 @@ class Roles(NamedTuple):
     product: str | None
 
     def __str__(self) -> str:
-        order = repr(self.order) if self.order else "a customer's lines of one date and time"
+        order = "each line" if self.are_whole_orders else "a customer's lines of one date and time"
+        order = repr(self.order) if self.order else order
         product = f", and the product {self.product!r}" if self.product else ""
         return (
             f"The customer is {self.customer!r}, the date {self.date!r}, the order {order}, "
             f"the amount {' × '.join(map(repr, self.amount))}{product}."
         )
+
+    @property
+    def are_whole_orders(self) -> bool:
+        """Whether no order number, product or quantity says that orders have several lines."""
+        return not (self.order or self.product or self.amount[1:])
 
     @property
     def columns(self) -> list[str]:

@@ -3,6 +3,7 @@
 import tempfile
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -25,7 +26,7 @@ CREATE TABLE lines (
 _INSERT = """
 INSERT INTO lines BY NAME
 SELECT customer, moment, amount,
-    CASE WHEN number IS NULL THEN hash(moment) ELSE hash(number) END AS sale,
+    coalesce(place, CASE WHEN number IS NULL THEN hash(moment) ELSE hash(number) END) AS sale,
     CASE WHEN product IS NOT NULL THEN hash(product) END AS product,
     hash(*COLUMNS('^(customer|moment|amount|number|product|rest_.*)$')) AS whole {traits}
 FROM block"""
@@ -108,8 +109,11 @@ def _load(database: Any, source: Source, roles: Roles, period: Period) -> dict[s
     database.execute(
         _CREATE.format(traits="".join(f", rest_{i} VARCHAR" for i in range(len(rest))))
     )
+    start = 0
     for block in source:
         columns = typed(block, roles, day_first)
+        places = np.arange(start, start := start + len(block), dtype=np.uint64)
+        columns["place"] = pa.array(places, mask=np.full(len(block), not roles.are_whole_orders))
         moments = columns["moment"].to_pandas()
         if moments.notna().any():  # The last line of all is no earlier, so these lines are past.
             past = block[(moments < period.bounds(moments.max())[0]).to_numpy()]
