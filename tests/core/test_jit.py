@@ -2,8 +2,11 @@
 
 import ast
 import shutil
+from functools import partial
 from pathlib import Path
+from unittest import mock
 
+import numba
 import pytest
 
 from gibbsmix.core import jit
@@ -97,3 +100,11 @@ def test_the_hash_follows_every_import_of_every_compiled_file():
                     for each in (stem, *(stem / name.name for name in node.names)):
                         source = each.with_suffix(".py")
                         assert source in hashed or not source.is_file(), (path, source)
+
+
+def test_a_generated_function_of_someone_else_still_compiles():
+    scope = {}
+    exec("def double(x): return 2 * x", scope)
+    assert scope["double"].__module__ is None
+    with mock.patch.object(jit._Notice, "on_start", partial(jit._Notice.on_start, jit._Notice())):
+        assert numba.njit(scope["double"])(4) == 8

@@ -97,7 +97,8 @@ class _Notice(event.Listener):  # type: ignore[misc]
     given = False
 
     def on_start(self, started: Any) -> None:
-        if not self.given and started.data["dispatcher"].__module__.startswith("gibbsmix."):
+        # This hears every compilation in the process, and a generated function has no module.
+        if not self.given and str(started.data["dispatcher"].__module__).startswith("gibbsmix."):
             self.given = True
             logging.getLogger("gibbsmix").warning(
                 "gibbsmix is compiling for this machine. That happens once, in about a minute."
