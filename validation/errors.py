@@ -17,15 +17,15 @@ ERRORS = [
     Error(
         "n − σ as n",
         "sampler/moves/clusters.py",
-        "weight = «size(clusters.statistics[slot]) - discount»",
-        "size(clusters.statistics[slot])",
+        "math.log(«join_weight(urn, rows)»)",
+        "rows",
         "each_move_alone and collapsed",
     ),
     Error(
         "a lone row counts its own cluster in K",
         "sampler/moves/sweep.py",
-        "where(alone, «urn.log_new[count - 1]»",
-        "urn.log_new[count]",
+        "where(alone, «log_open_weight(urn, count - 1)»",
+        "log_open_weight(urn, count)",
         "each_move_alone and collapsed",
     ),
     Error(
@@ -60,15 +60,15 @@ ERRORS = [
     Error(
         "an anchored weight lacks the discount",
         "sampler/moves/sweep.py",
-        "size(clusters.statistics[slot]) - «urn.values[DISCOUNT]»",
-        "0.0",
+        "gamma(rng, «join_weight(urn, size(clusters.statistics[slot]))»)",
+        "size(clusters.statistics[slot])",
         "each_move_alone and anchors",
     ),
     Error(
         "an anchored weight is its mean, not a draw",
         "sampler/moves/sweep.py",
         "math.log(«weight»)",
-        "size(clusters.statistics[slot]) - urn.values[DISCOUNT]",
+        "join_weight(urn, size(clusters.statistics[slot]))",
         "each_move_alone and anchors",
     ),
     Error(
@@ -88,8 +88,8 @@ ERRORS = [
     Error(
         "a merge's ratio has the wrong K",
         "sampler/moves/split_merge.py",
-        "threshold + «urn.log_new[count - 1]»",
-        "urn.log_new[count]",
+        "merged), «clusters.used[0] - 1»",
+        "clusters.used[0]",
         "each_move_alone and split_merge",
     ),
     Error(
@@ -164,9 +164,9 @@ ERRORS = [
     ),
     Error(
         "the concentration lacks the Jacobian of its log",
-        "priors/updates.py",
-        "total + «shape» * log_mass",
-        "max(shape - 1.0, 0.0)",
+        "priors/urn.py",
+        "«urn.hyper[MASS_SHAPE]» * log_mass",
+        "max(urn.hyper[MASS_SHAPE] - 1.0, 0.0)",
         "joint_law",
     ),
     Error(

@@ -64,7 +64,7 @@ def _features(state, kernel, codes):
         "entropy": _entropy(labels),
         "singletons": np.log1p((sizes == 1).sum()),
         "pair": float(labels[0] == labels[-1]),
-        **dict(zip(("discount", "mass", "u"), np.arcsinh(state.prior_values), strict=True)),
+        **dict(zip(("discount", "mass", "u"), np.arcsinh(state.prior_values), strict=False)),
         "mean_precision": np.log(base[SIZE]),
         "dof": np.log(base[DOF]),
         "scale": np.log(scale).sum(),

@@ -132,7 +132,8 @@ def _partition(prior, rows, rng):
         else:
             labels[row] = _pick(np.log(weights), rng)
         weights[labels[row]] += 1
-    return np.array([discount, math.log(mass or -discount), log_u]), labels
+    values = np.array([discount, math.log(mass or -discount), log_u])
+    return values[: len(prior.value_names)], labels
 
 
 def _covariance_roots(base, count, rng):

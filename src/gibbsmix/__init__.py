@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from gibbsmix.kernels.base import Gaussian as Gaussian
     from gibbsmix.priors.dirichlet import DirichletProcess as DirichletProcess
     from gibbsmix.priors.finite import FiniteMixture as FiniteMixture
-    from gibbsmix.priors.measures import DiscreteMeasure as DiscreteMeasure
-    from gibbsmix.priors.measures import RandomMeasure as RandomMeasure
+    from gibbsmix.priors.measures.processes import DiscreteMeasure as DiscreteMeasure
+    from gibbsmix.priors.measures.processes import RandomMeasure as RandomMeasure
     from gibbsmix.priors.ngg import NGG as NGG
     from gibbsmix.priors.notation import parse_prior as parse_prior
     from gibbsmix.priors.pitman_yor import PitmanYor as PitmanYor
@@ -40,7 +40,7 @@ _HOMES = {
     "ConvergenceWarning": "core.errors",
     "DataWarning": "core.errors",
     "DirichletProcess": "priors.dirichlet",
-    "DiscreteMeasure": "priors.measures",
+    "DiscreteMeasure": "priors.measures.processes",
     "DriftWarning": "core.errors",
     "FiniteMixture": "priors.finite",
     "Fit": "api.fit_result",
@@ -51,7 +51,7 @@ _HOMES = {
     "Normal": "core.hyperpriors",
     "PitmanYor": "priors.pitman_yor",
     "Prior": "priors.prior",
-    "RandomMeasure": "priors.measures",
+    "RandomMeasure": "priors.measures.processes",
     "Segments": "api.segments_result",
     "compare": "api.compare",
     "customers": "api.customers",

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import gibbsmix as gm
-from gibbsmix.priors.tilted_stable import log_tilted_stable
+from gibbsmix.priors.measures.tilted_stable import log_tilted_stable
 from tests.priors.reference import assert_mean
 
 SIZES = np.array([5.0, 2, 1])

@@ -8,7 +8,8 @@ from gibbsmix.cli import console, outputs
 from gibbsmix.cli.options import Output
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.files import replacing
-from gibbsmix.priors.notation import FAMILIES, parse_prior
+from gibbsmix.priors.families import FAMILIES
+from gibbsmix.priors.notation import parse_prior
 from gibbsmix.priors.prior import Prior
 from gibbsmix.report.k_range import binned_k, likely_k
 

@@ -50,6 +50,7 @@ def slice_sampler(
 
     This is Neal's (2003) slice sampler, stepping out by one and then shrinking, so x should be on
     a log or logit scale. The density is bound here because numba cannot cache a function argument.
+    It is last called at the result, so it may keep its argument in `given`.
     """
 
     def step(rng: Generator, x: float, given: Given) -> float:
@@ -73,6 +74,7 @@ def slice_sampler(
                 left = proposal
             else:
                 right = proposal
+        log_density(x, given)
         return x
 
     step.__qualname__ = f"slice_{log_density.__name__}"

@@ -1,6 +1,8 @@
 """Distributions on the number of components M of a finite mixture."""
 
+import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,8 @@ from scipy import stats
 from scipy.special import gammaln
 
 from gibbsmix.core.arrays import Floats, Ints
-from gibbsmix.core.errors import InputError
+from gibbsmix.core.errors import InputError, check_number
+from gibbsmix.priors.parameters import spell_call
 from gibbsmix.priors.special import log_rising, log_sum
 
 NAMED = (
@@ -36,7 +39,7 @@ def check_distribution(distribution: Any) -> Any:
             "FiniteMixture components must have valid parameters and take whole values from 1 "
             f"(loc=1 shifts a distribution), got {family.name} on {least} to {most}"
         )
-    if MOST_COMPONENTS < most < math.inf or (most == math.inf and name_of(frozen) is None):
+    if MOST_COMPONENTS < most < math.inf or (most == math.inf and _name_of(frozen) is None):
         raise InputError(
             f"FiniteMixture components must end by {MOST_COMPONENTS}, or be one of "
             f"{', '.join(NAMED)}; got {family.name} on {least} to {most}"
@@ -54,7 +57,29 @@ def check_distribution(distribution: Any) -> Any:
     return frozen
 
 
-def name_of(distribution: Any) -> str | None:
+def _scipy(name: str, /, *arguments: object, **keywords: object) -> Any:
+    for value in (*arguments, *keywords.values()):
+        check_number(f"each parameter of {name}", value)
+    return getattr(stats, name)(*arguments, **keywords)
+
+
+NOTATION: dict[str, Callable[..., Any]] = {
+    "pmf": lambda values, probabilities: stats.rv_discrete(values=(values, probabilities)),
+    **{name: functools.partial(_scipy, name) for name in NAMED},
+}
+
+
+def spell_distribution(distribution: Any) -> str:
+    """The inverse of `NOTATION`."""
+    if (name := _name_of(distribution)) is None:
+        return spell_call("pmf", *(column.tolist() for column in table(distribution)))
+    shapes = distribution.dist.shapes.replace(",", " ").split()
+    given = dict(zip([*shapes, "loc"], distribution.args, strict=False)) | distribution.kwds
+    shift = [f"loc={int(given['loc'])}"] if given.get("loc") else []
+    return spell_call(name, *(float(given[shape]) for shape in shapes), *shift)
+
+
+def _name_of(distribution: Any) -> str | None:
     """The distribution's name, if it is one of `NAMED`."""
     family = distribution.dist
     named = family.name in NAMED and type(family) is type(getattr(stats, family.name))

@@ -3,15 +3,10 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
-from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.hyperpriors import Gamma
-from gibbsmix.priors.calibration import solve_discount, solve_mass
-from gibbsmix.priors.spelling import spell_call
-from gibbsmix.priors.two_parameter import TwoParameterPrior
-from gibbsmix.priors.urn import LOG_MASS
+from gibbsmix.priors.k_law.calibration import solve_discount, solve_mass
+from gibbsmix.priors.pitman_yor import TwoParameterPrior
 
 
 @dataclass(frozen=True)
@@ -26,16 +21,9 @@ class DirichletProcess(TwoParameterPrior):
     def __post_init__(self) -> None:
         self._check("concentration", Gamma)
 
-    def __str__(self) -> str:
-        return spell_call(self.symbol, self.concentration)
-
     @property
     def parameters(self) -> tuple[float, float | Gamma]:
         return 0.0, self.concentration
-
-    def traces(self, values: Floats) -> dict[str, Floats]:
-        sampled = isinstance(self.concentration, Gamma)
-        return {"concentration": np.exp(values[..., LOG_MASS])} if sampled else {}
 
     @classmethod
     def _with_mass(cls, discount: float, mass: float) -> Self:

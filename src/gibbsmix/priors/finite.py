@@ -14,17 +14,64 @@ from scipy import stats
 from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.core.hyperpriors import Gamma
-from gibbsmix.priors import sticks
-from gibbsmix.priors.calibration import SD_ROUNDING, solve_mass
-from gibbsmix.priors.components import MOST_COMPONENTS, Series, check_distribution, table
-from gibbsmix.priors.interpolation import FEW_ROWS
-from gibbsmix.priors.prior import Prior, centre, draw, settings
-from gibbsmix.priors.quadrature import LogIntegrand, log_average, tolerance
+from gibbsmix.core.jit import compiled
+from gibbsmix.core.variates import slice_sampler
+from gibbsmix.priors.components import (
+    MOST_COMPONENTS,
+    NOTATION,
+    Series,
+    check_distribution,
+    spell_distribution,
+    table,
+)
+from gibbsmix.priors.k_law.calibration import SD_ROUNDING, solve_mass
+from gibbsmix.priors.k_law.interpolation import FEW_ROWS
+from gibbsmix.priors.k_law.quadrature import LogIntegrand, log_average, tolerance
+from gibbsmix.priors.measures import sticks
+from gibbsmix.priors.parameters import centre, draw, spell_call
+from gibbsmix.priors.prior import Prior
 from gibbsmix.priors.special import log_rising
-from gibbsmix.priors.spelling import spell_call
-from gibbsmix.priors.urn import DISCOUNT, FINITE, LOG_MASS, Urn
+from gibbsmix.priors.urn import (
+    DISCOUNT,
+    FIXED,
+    LOG_MASS,
+    MASS_SHAPE,
+    Updates,
+    Urn,
+    log_mass_prior,
+    log_rising_one,
+    log_sizes,
+)
 
-_LONGEST_TAIL = 4096
+_LONGEST_TAIL = 4096  # Of K beyond twice M's median. Each further term is a series of its own.
+
+
+@compiled
+def _conditional(log_concentration: float, given: tuple[Urn, Floats, int]) -> float:
+    """Set log γ, and return the log density there. V(n, K) ∝ γ^(K−1) / (Mγ + 1)_(n−1)."""
+    (urn, sizes, rows), concentration = given, math.exp(log_concentration)
+    urn.values[LOG_MASS], urn.values[DISCOUNT] = log_concentration, -concentration
+    total = (len(sizes) - 1) * log_concentration + log_mass_prior(urn) + log_sizes(urn, sizes)
+    return total - log_rising_one(urn.hyper[FIXED] * concentration + 1.0, rows - 1.0)
+
+
+_slice = slice_sampler(_conditional)
+
+
+@compiled
+def _update(urn: Urn, sizes: Floats, rows: int, rng: Generator) -> None:
+    if urn.hyper[MASS_SHAPE] > 0:
+        log_concentration = _slice(rng, urn.values[LOG_MASS], (urn, sizes, rows))
+        for k in range(min(len(urn.log_new), int(urn.hyper[FIXED]))):
+            urn.log_new[k] = log_concentration + math.log(urn.hyper[FIXED] - k)
+
+
+@compiled
+def _log_density(urn: Urn, sizes: Floats, rows: int) -> float:
+    total = log_sizes(urn, sizes) + log_mass_prior(urn)
+    for k in range(1, len(sizes)):
+        total += urn.log_new[k]
+    return total - log_rising_one(1.0 - urn.hyper[FIXED] * urn.values[DISCOUNT], rows - 1.0)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,6 +90,8 @@ class FiniteMixture(Prior):
     """γ > 0 or, when M is fixed, a Gamma hyperprior on it."""
 
     symbol = "finite"
+    vocabulary = NOTATION
+    updates = Updates(_update, _log_density)
 
     def __post_init__(self) -> None:
         self._check("concentration", Gamma)
@@ -63,7 +112,8 @@ class FiniteMixture(Prior):
     @functools.cached_property
     def _notation(self) -> str:
         unusual = [] if self.concentration == 1 else [self.concentration]
-        return spell_call(self.symbol, self.components, *unusual)
+        components = self._fixed() or spell_distribution(self.components)
+        return spell_call(self.symbol, components, *unusual)
 
     def __repr__(self) -> str:
         return type(self).__name__ + str(self).removeprefix(self.symbol)
@@ -101,26 +151,27 @@ class FiniteMixture(Prior):
         index = pd.RangeIndex(1, len(posterior) + 1, name="components")
         return pd.Series(posterior, index=index, name="posterior")
 
-    def traces(self, values: Floats) -> dict[str, Floats]:
-        sampled = isinstance(self.concentration, Gamma)
-        return {"concentration": np.exp(values[..., LOG_MASS])} if sampled else {}
+    @property
+    def parameters(self) -> tuple[float, float | Gamma]:
+        return -centre(self.concentration), self.concentration
+
+    def _fixed(self) -> float:
+        return self.components if isinstance(self.components, int) else 0
 
     def _start(self, rows: int) -> Floats:
         concentration = centre(self.concentration)
-        return np.array([-concentration, math.log(concentration), 0.0])
+        return np.array([-concentration, math.log(concentration)])
 
-    def _urn(self, rows: int, values: Floats, k: Floats) -> Urn:
+    def _log_new(self, rows: int, values: Floats, k: Floats) -> Floats:
         log_new = np.full(len(k), -np.inf)
         if isinstance(self.components, int):
             free = [math.log(count) for count in self.components - k[: self.components]]
             log_new[: self.components] = values[LOG_MASS] + np.array(free)
-            hyper = settings(0.0, self.concentration, components=self.components)
-            return Urn(FINITE, values, hyper, log_new)
-        series = _series(self, rows)
-        top = int(min(len(k), rows, self.most_clusters))
-        log_new[0] = 0.0
-        log_new[1:top] = np.diff([series.log_v(j) for j in range(1, top + 1)])
-        return Urn(FINITE, values, settings(0.0, self.concentration), log_new)
+        else:
+            series, top = _series(self, rows), int(min(len(k), rows, self.most_clusters))
+            log_new[0] = 0.0
+            log_new[1:top] = np.diff([series.log_v(j) for j in range(1, top + 1)])
+        return log_new
 
     def _components_given(self, rows: int, k: int) -> tuple[Ints, Floats]:
         """The values and probabilities of M given K = k."""
@@ -142,7 +193,7 @@ class FiniteMixture(Prior):
 
     def _over_discount(self, function: LogIntegrand, count: int, accuracy: float) -> Floats:
         if not isinstance(self.concentration, Gamma):
-            return function(np.arange(count), np.full(count, -self.concentration))
+            return super()._over_discount(function, count, accuracy)
 
         def given(which: Ints, log_concentration: Floats) -> Floats:
             return function(which, -np.exp(np.clip(log_concentration, -460, 460)))

@@ -1,4 +1,8 @@
-"""The normalised generalised gamma process."""
+"""The normalised generalised gamma process.
+
+Its updates work on log v, with v = (1 + u)^σ − 1. The spread of log u grows as 1 / σ, while that
+of log v stays near one, which suits a slice sampler.
+"""
 
 import math
 from dataclasses import dataclass
@@ -11,14 +15,112 @@ from scipy.optimize import brentq
 from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.hyperpriors import Beta, Gamma
-from gibbsmix.priors.calibration import solve_discount, solve_mass
-from gibbsmix.priors.prior import Prior, centre, draw, over, settings
-from gibbsmix.priors.quadrature import LogIntegrand, log_average, log_integral, tolerance
+from gibbsmix.core.jit import compiled, inlined
+from gibbsmix.core.variates import gamma, slice_sampler, uniform
+from gibbsmix.priors.k_law.calibration import solve_discount, solve_mass
+from gibbsmix.priors.k_law.quadrature import log_average, log_integral, tolerance
+from gibbsmix.priors.measures.sticks import log_gamma_draws, normalise
+from gibbsmix.priors.measures.tilted_stable import LEAST_TILT, log_tilted_stable
+from gibbsmix.priors.parameters import centre, draw
+from gibbsmix.priors.prior import Prior
 from gibbsmix.priors.special import log_rising, softplus
-from gibbsmix.priors.spelling import spell_call
-from gibbsmix.priors.sticks import log_gamma_draws, normalise
-from gibbsmix.priors.tilted_stable import LEAST_TILT, log_tilted_stable
-from gibbsmix.priors.urn import DISCOUNT, GENERALISED_GAMMA, LOG_MASS, LOG_U, Urn
+from gibbsmix.priors.urn import (
+    DISCOUNT,
+    DISCOUNT_A,
+    LOG_MASS,
+    MASS_RATE,
+    MASS_SHAPE,
+    Updates,
+    Urn,
+    log_discount_prior,
+    log_mass_prior,
+    log_sizes,
+    logit_discount,
+    set_logit_discount,
+)
+
+LOG_U = 2
+"""The place in `Urn.values` of the auxiliary variable."""
+
+_AUXILIARY, _DISCOUNT_AT_U, _DISCOUNT_AT_V = range(3)  # What a slice step moves.
+
+
+@compiled
+def _softplus(x: float) -> float:
+    """log(1 + e^x)."""
+    return x if x > 37.0 else math.log1p(math.exp(x))
+
+
+@compiled
+def _log_expm1(x: float) -> float:
+    """log(e^x − 1), the inverse of `_softplus`."""
+    return x if x > 37.0 else math.log(math.expm1(x))
+
+
+@inlined
+def _log_growth(urn: Urn) -> float:
+    """log(1 + v)."""
+    return float(urn.values[DISCOUNT] * _softplus(urn.values[LOG_U]))
+
+
+@inlined
+def _log_rate(urn: Urn) -> float:
+    """Of a sampled β's Gamma conditional: the log of its prior's rate plus v."""
+    prior = math.log(urn.hyper[MASS_RATE])
+    return prior + _softplus(_log_expm1(_log_growth(urn)) - prior)
+
+
+@compiled
+def _log_given_k(urn: Urn, k: int, rows: int, without_beta: bool) -> float:
+    """The hyperpriors and (σ(1 + v))^(K−1) · (u / (1 + u))^(n−1) · v · β^K · exp(−βv)."""
+    log_beta, log_v = urn.values[LOG_MASS], _log_expm1(_log_growth(urn))
+    total = log_discount_prior(urn) + (k - 1) * (math.log(urn.values[DISCOUNT]) + _log_growth(urn))
+    total += log_v - (rows - 1.0) * _softplus(-urn.values[LOG_U])
+    if without_beta:
+        return float(total - (urn.hyper[MASS_SHAPE] + k) * _log_rate(urn))
+    return float(total + k * log_beta - math.exp(log_beta + log_v) + log_mass_prior(urn))
+
+
+@compiled
+def _log_density(urn: Urn, sizes: Floats, rows: int) -> float:
+    return _log_given_k(urn, len(sizes), rows, False) + log_sizes(urn, sizes)
+
+
+@compiled
+def _conditional(x: float, given: tuple[Urn, Floats, int, int, float]) -> float:
+    """Set log v or logit σ to x, and return the log density there."""
+    urn, sizes, rows, move, log_v = given
+    if move != _AUXILIARY and not set_logit_discount(urn, x):
+        return -math.inf
+    discount, total = urn.values[DISCOUNT], 0.0 if move == _AUXILIARY else log_sizes(urn, sizes)
+    if move == _DISCOUNT_AT_U:
+        # The Jacobian d log v / d log u is σ / (1 − (1 + u)^−σ) times a constant.
+        total += math.log(discount / -math.expm1(-_log_growth(urn)))
+    else:
+        urn.values[LOG_U] = _log_expm1(_softplus(x if move == _AUXILIARY else log_v) / discount)
+    return total + _log_given_k(urn, len(sizes), rows, urn.hyper[MASS_SHAPE] > 0)
+
+
+_slice = slice_sampler(_conditional)
+
+
+@compiled
+def _update(urn: Urn, sizes: Floats, rows: int, rng: Generator) -> None:
+    """u and σ move with a sampled β integrated out, and β is then drawn from its conditional.
+
+    Where β is large the sizes pin u, and where it is small they pin v, so σ moves with one or the
+    other held, at random.
+    """
+    for step in range(1 + (urn.hyper[DISCOUNT_A] > 0)):
+        log_v = _log_expm1(_log_growth(urn))
+        move = (_DISCOUNT_AT_V if uniform(rng) < 0.5 else _DISCOUNT_AT_U) if step else _AUXILIARY
+        _slice(rng, logit_discount(urn) if step else log_v, (urn, sizes, rows, move, log_v))
+    if urn.hyper[MASS_SHAPE] > 0:
+        shape = urn.hyper[MASS_SHAPE] + len(sizes)
+        urn.values[LOG_MASS] = math.log(gamma(rng, shape)) - _log_rate(urn)
+    log_new = urn.values[LOG_MASS] + (math.log(urn.values[DISCOUNT]) + _log_growth(urn))
+    for k in range(len(urn.log_new)):
+        urn.log_new[k] = log_new
 
 
 @dataclass(frozen=True)
@@ -34,21 +136,16 @@ class NGG(Prior):
     """β > 0, or a Gamma hyperprior on it."""
 
     symbol = "ngg"
+    updates = Updates(_update, _log_density)
+    value_names = (*Prior.value_names, "log_u")
 
     def __post_init__(self) -> None:
         self._check("discount", Beta, below=1)
         self._check("beta", Gamma)
 
-    def __str__(self) -> str:
-        return spell_call(self.symbol, self.discount, self.beta)
-
-    def traces(self, values: Floats) -> dict[str, Floats]:
-        traces = {}
-        if isinstance(self.discount, Beta):
-            traces["discount"] = values[..., DISCOUNT].copy()
-        if isinstance(self.beta, Gamma):
-            traces["beta"] = np.exp(values[..., LOG_MASS])
-        return traces
+    @property
+    def parameters(self) -> tuple[float | Beta, float | Gamma]:
+        return self.discount, self.beta
 
     def _start(self, rows: int) -> Floats:
         discount, beta = centre(self.discount), centre(self.beta)
@@ -56,10 +153,8 @@ class NGG(Prior):
         log_u = max(math.log(rows / (1 + discount * beta)), math.log1p(1 / beta) / discount - 1)
         return np.array([discount, math.log(beta), log_u])
 
-    def _urn(self, rows: int, values: Floats, k: Floats) -> Urn:
-        log_new = math.log(values[DISCOUNT]) + _log_tilt(values)
-        hyper = settings(self.discount, self.beta)
-        return Urn(GENERALISED_GAMMA, values, hyper, np.full(len(k), log_new))
+    def _log_new(self, rows: int, values: Floats, k: Floats) -> Floats:
+        return np.full(len(k), math.log(values[DISCOUNT]) + _log_tilt(values))
 
     def _log_v(self, rows: int, k: Ints, discount: Floats) -> Floats:
         """In v = (1 + u)^σ − 1, where a Gamma on β integrates in closed form,
@@ -88,9 +183,6 @@ class NGG(Prior):
             log_factor = k * math.log(beta)
         log_factor += (k - 1) * np.log(discount) - math.lgamma(rows)
         return log_factor + log_integral(log_integrand, len(k), tolerance(rows))
-
-    def _over_discount(self, function: LogIntegrand, count: int, accuracy: float) -> Floats:
-        return over(self.discount, function, count, accuracy)
 
     def _openings(self, rows: int, rng: Generator) -> tuple[Bools, float]:
         """The urn in continuous time s = log(1 + u).

@@ -1,19 +1,12 @@
 """Read a prior from text. The text is parsed, never run."""
 
 import ast
-import functools
 from collections.abc import Callable
 from typing import Any
 
-from scipy import stats
-
 from gibbsmix.core.errors import InputError, check_number
 from gibbsmix.core.hyperpriors import Beta, Gamma
-from gibbsmix.priors.components import NAMED
-from gibbsmix.priors.dirichlet import DirichletProcess
-from gibbsmix.priors.finite import FiniteMixture
-from gibbsmix.priors.ngg import NGG
-from gibbsmix.priors.pitman_yor import PitmanYor
+from gibbsmix.priors.families import FAMILIES
 from gibbsmix.priors.prior import Prior
 
 _EXAMPLES = "dp(1), py(0.25,1), ngg(0.5,1), finite(5), finite(poisson(3,loc=1)) or dp(gamma(2,4))"
@@ -48,24 +41,12 @@ def parse_prior(text: str) -> Prior:
     return prior
 
 
-def _pmf(values: list[int], probabilities: list[float]) -> Any:
-    return stats.rv_discrete(values=(values, probabilities))
-
-
-def _scipy(name: str, /, *arguments: object, **keywords: object) -> Any:
-    for value in (*arguments, *keywords.values()):
-        check_number(f"each parameter of {name}", value)
-    return getattr(stats, name)(*arguments, **keywords)
-
-
-FAMILIES = (DirichletProcess, PitmanYor, NGG, FiniteMixture)
 _CALLS: dict[str, Callable[..., Any]] = {
     **{family.symbol: family for family in FAMILIES},
     **{family.__name__.lower(): family for family in FAMILIES},
     "gamma": Gamma,
     "beta": Beta,
-    "pmf": _pmf,
-    **{name: functools.partial(_scipy, name) for name in NAMED},
+    **{name: call for family in FAMILIES for name, call in family.vocabulary.items()},
 }
 
 

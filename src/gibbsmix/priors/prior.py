@@ -3,8 +3,9 @@
 import functools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import ClassVar, Self, TypeAlias
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, fields
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,13 +16,14 @@ from scipy.sparse import csr_array
 from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.errors import InputError, check_count, check_number
 from gibbsmix.core.hyperpriors import Beta, Gamma
-from gibbsmix.priors.calibration import Moments, moments
-from gibbsmix.priors.interpolation import tabulate
-from gibbsmix.priors.quadrature import LogIntegrand, log_average, tolerance
+from gibbsmix.priors.k_law.calibration import Moments, moments
+from gibbsmix.priors.k_law.interpolation import tabulate
+from gibbsmix.priors.k_law.quadrature import LogIntegrand, log_average, tolerance
+from gibbsmix.priors.k_law.stirling import log_stirling
+from gibbsmix.priors.measures.sticks import seat
+from gibbsmix.priors.parameters import spell_call
 from gibbsmix.priors.special import log_rising
-from gibbsmix.priors.sticks import seat
-from gibbsmix.priors.stirling import log_stirling
-from gibbsmix.priors.urn import DISCOUNT_A, LEAST_DISCOUNT, MASS_SHAPE, MOST_DISCOUNT, Urn
+from gibbsmix.priors.urn import DISCOUNT, LOG_MASS, Updates, Urn, family_code
 
 Seed: TypeAlias = int | Generator | None
 
@@ -36,6 +38,19 @@ class Prior(ABC):
 
     symbol: ClassVar[str]
     """The family's name in that notation."""
+    vocabulary: ClassVar[dict[str, Callable[..., Any]]] = {}
+    """Further names that its arguments may be written with."""
+    updates: ClassVar[Updates]
+    value_names: ClassVar[tuple[str, ...]] = ("discount", "log_mass")
+    """The entries of `Urn.values`, as files name them."""
+
+    def __str__(self) -> str:
+        return spell_call(self.symbol, *self._fields().values())
+
+    @property
+    @abstractmethod
+    def parameters(self) -> tuple[float | Beta, float | Gamma]:
+        """The discount σ, and the parameter that may have a Gamma hyperprior."""
 
     @property
     def most_clusters(self) -> float:
@@ -134,27 +149,50 @@ class Prior(ABC):
     def urn(self, rows: int, capacity: int, values: Floats | None = None) -> Urn:
         """The sampler's view, for up to `capacity` clusters, at `values` or at a central start."""
         state = self._start(rows) if values is None else np.array(values, dtype=np.float64)
-        return self._urn(rows, state, np.arange(capacity + 1.0))
+        discount, mass = self.parameters
+        hyper = [
+            *(astuple(discount) if isinstance(discount, Beta) else (0, 0)),
+            *(astuple(mass) if isinstance(mass, Gamma) else (0, 0)),
+            self._fixed(),
+        ]
+        log_new = self._log_new(rows, state, np.arange(capacity + 1.0))
+        return Urn(family_code(self.symbol), state, np.array(hyper, np.float64), log_new)
 
-    @abstractmethod
     def traces(self, values: Floats) -> dict[str, Floats]:
         """The sampled parameters by name, from `Urn.values` stacked on any leading axes."""
+        return {
+            name: values[..., DISCOUNT].copy()
+            if isinstance(law, Beta)
+            else np.exp(values[..., LOG_MASS])
+            for name, law in self._fields().items()
+            if isinstance(law, Beta | Gamma)
+        }
+
+    def _fields(self) -> dict[str, Any]:
+        """A family is a dataclass, whose fields are its arguments in the notation."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+
+    def _fixed(self) -> float:
+        """The family's own number in `Urn.hyper`."""
+        return 0.0
 
     @abstractmethod
     def _start(self, rows: int) -> Floats:
         """`Urn.values` with each sampled parameter at its prior mean."""
 
     @abstractmethod
-    def _urn(self, rows: int, values: Floats, k: Floats) -> Urn:
-        """The urn at these values, with `log_new` at k = 0, 1, 2 and so on."""
+    def _log_new(self, rows: int, values: Floats, k: Floats) -> Floats:
+        """`Urn.log_new` at these values, for k = 0, 1, 2 and so on."""
 
     @abstractmethod
     def _log_v(self, rows: int, k: Ints, discount: Floats) -> Floats:
         """log V(rows, k[i]) at σ = discount[i], with any other sampled parameter integrated out."""
 
-    @abstractmethod
     def _over_discount(self, function: LogIntegrand, count: int, accuracy: float) -> Floats:
         """log E exp function(i, σ) for i = 0..count − 1."""
+        if isinstance(discount := self.parameters[0], Beta):
+            return log_average(discount, function, count, accuracy)
+        return function(np.arange(count), np.full(count, discount))
 
     @abstractmethod
     def _openings(self, rows: int, rng: Generator) -> tuple[Bools, float]:
@@ -205,41 +243,6 @@ class Prior(ABC):
         if not isinstance(value, hyperprior):
             label = f"{type(self).__name__} {name} (unless a {hyperprior.__name__})"
             object.__setattr__(self, name, check_number(label, value, above, below))
-
-
-def centre(parameter: float | Beta | Gamma) -> float:
-    """A fixed parameter, or the mean of a sampled one."""
-    if isinstance(parameter, Beta):
-        return min(max(parameter.a / (parameter.a + parameter.b), 1e-9), 1 - 1e-9)
-    return parameter.shape / parameter.rate if isinstance(parameter, Gamma) else parameter
-
-
-def settings(
-    discount: float | Beta, mass: float | Gamma, strength: float = 0.0, components: int = 0
-) -> Floats:
-    """Lay out `Urn.hyper`."""
-    hyper = np.array([0.0, 0.0, 0.0, 0.0, strength, components])
-    if isinstance(discount, Beta):
-        hyper[DISCOUNT_A : DISCOUNT_A + 2] = discount.a, discount.b
-    if isinstance(mass, Gamma):
-        hyper[MASS_SHAPE : MASS_SHAPE + 2] = mass.shape, mass.rate
-    return hyper
-
-
-def over(discount: float | Beta, function: LogIntegrand, count: int, accuracy: float) -> Floats:
-    """`Prior._over_discount` for a fixed discount or a Beta hyperprior."""
-    if isinstance(discount, Beta):
-        return log_average(discount, function, count, accuracy)
-    return function(np.arange(count), np.full(count, discount))
-
-
-def draw(parameter: float | Beta | Gamma, rng: Generator) -> float:
-    """A fixed parameter, or a draw of a sampled one from its hyperprior."""
-    if isinstance(parameter, Beta):
-        return min(max(rng.beta(parameter.a, parameter.b), LEAST_DISCOUNT), MOST_DISCOUNT)
-    if isinstance(parameter, Gamma):
-        return max(rng.gamma(parameter.shape) / parameter.rate, 1e-300)
-    return parameter
 
 
 @functools.lru_cache(maxsize=4)

@@ -18,8 +18,6 @@ from gibbsmix.storage.checks import check_floats, check_run
 
 Arrays = dict[str, Any]
 
-_PRIOR_NAMES = "discount", "log_mass", "log_u"
-
 
 def pack_run(model: Model, run: Run) -> Contents:
     """Each chain's state and draws.
@@ -72,12 +70,12 @@ def _pack_state(model: Model, state: State) -> Arrays:
     arrays = {"labels": state.labels, "streams": state.streams}
     if state.latents is not None:
         arrays["latents"] = from_tiles(state.latents, model.rows)
-    arrays |= _named("state.prior", _prior_fields(), state.prior_values[None])
+    arrays |= _named("state.prior", _prior_fields(model), state.prior_values[None])
     return arrays | _named("state.base", base_fields(model.measure), state.base_values[None])
 
 
 def _unpack_state(model: Model, facts: dict[str, Any], arrays: Arrays) -> State:
-    (prior_values,) = _rows("state.prior", _prior_fields(), arrays)
+    (prior_values,) = _rows("state.prior", _prior_fields(model), arrays)
     (base_values,) = _rows("state.base", base_fields(model.measure), arrays)
     if "latents" in arrays and len(arrays["latents"]) != model.rows:
         raise ValueError("inconsistent latents")
@@ -114,13 +112,13 @@ def _unpack_draws(model: Model, arrays: Arrays, goal: Goal) -> Output:
     return Output(trace, arrays["partitions"], np.split(clusters, ends[:-1]), bases)
 
 
-def _prior_fields() -> Fields:
-    places = {name: np.array(at) for at, name in enumerate(_PRIOR_NAMES)}
+def _prior_fields(model: Model) -> Fields:
+    places = {name: np.array(at) for at, name in enumerate(model.prior.value_names)}
     return Fields("prior's values", len(places), places, np.zeros(0, int))
 
 
 def _trace_fields(model: Model) -> Fields:
-    prior = _prior_fields()
+    prior = _prior_fields(model)
     places = {"k": np.array(K), "entropy": np.array(ENTROPY)}
     places |= {f"prior.{name}": np.array(PRIOR_VALUES + at) for name, at in prior.places.items()}
     length = PRIOR_VALUES + prior.length

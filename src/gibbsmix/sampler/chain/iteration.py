@@ -21,8 +21,8 @@ from gibbsmix.kernels.cluster import (
     size,
     update_base,
 )
-from gibbsmix.priors.updates import log_prior, update_urn
-from gibbsmix.priors.urn import DISCOUNT, Urn
+from gibbsmix.priors.families import log_prior, update_urn
+from gibbsmix.priors.urn import Urn, join_weight
 from gibbsmix.sampler.moves.clusters import EMPTY, Clusters, Scratch, is_full, refresh_all
 from gibbsmix.sampler.moves.latents import recount
 from gibbsmix.sampler.moves.split_merge import split_merge
@@ -92,7 +92,7 @@ def iterate(
     rows, latent = clusters.rows, len(intervals.columns) > 0
     # numba would compile a second copy for a literal False.
     recount(kernel, tiles, intervals, clusters, scratch, streams, bool(np.False_))
-    refresh_all(kernel, clusters, urn.values[DISCOUNT])
+    refresh_all(kernel, urn, clusters)
     placed, draws, partitions, snapshots = batch.placed, 0, 0, 0
     for iteration in range(batch.start, batch.end):
         for i in range(moves.pieces):
@@ -111,13 +111,13 @@ def iterate(
             if is_full(clusters):
                 return False
 
-        slots, discount = clusters.slots[: clusters.used[0]], urn.values[DISCOUNT]
+        slots, weight = clusters.slots[: clusters.used[0]], join_weight(urn, 1.0)
         sizes = record.sizes[: len(slots)]
         for rank in range(len(slots)):
             sizes[rank] = size(clusters.statistics[slots[rank]])
         update_urn(urn, sizes, rows, rng)
         if draw_common(kernel, clusters.statistics, slots, scratch.work, rng):
-            refresh_all(kernel, clusters, discount)
+            refresh_all(kernel, urn, clusters)
         if latent or laws.active:
             for slot in slots:
                 draw(kernel, clusters.statistics[slot], clusters.components[slot], rng)
@@ -125,8 +125,8 @@ def iterate(
             recount(kernel, tiles, intervals, clusters, scratch, streams, latent)
         if laws.active:
             update_base(kernel, laws, clusters.components, slots, scratch.work.rows, rng)
-        if latent or laws.active or urn.values[DISCOUNT] != discount:
-            refresh_all(kernel, clusters, urn.values[DISCOUNT])
+        if latent or laws.active or join_weight(urn, 1.0) != weight:
+            refresh_all(kernel, urn, clusters)
 
         index, skipped = divmod(iteration - batch.warmup, batch.thin)
         if index < 0 or skipped != batch.thin - 1:

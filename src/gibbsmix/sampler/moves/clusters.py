@@ -8,6 +8,7 @@ import numpy as np
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.jit import compiled, inlined
 from gibbsmix.kernels.cluster import Kernel, Workspace, clear, predict, size
+from gibbsmix.priors.urn import Urn, join_weight
 
 SPARE_SLOTS = 3
 """Free slots that are always there for a move to build its proposal in."""
@@ -49,21 +50,20 @@ class Scratch(NamedTuple):
 
 
 @inlined
-def refresh(kernel: Kernel, clusters: Clusters, slot: int, discount: float) -> None:
+def refresh(kernel: Kernel, urn: Urn, clusters: Clusters, slot: int) -> None:
     """Bring a cluster's predictive density and weights up to date with its statistics."""
     predict(kernel, clusters.statistics[slot], clusters.components[slot])
-    weight = size(clusters.statistics[slot]) - discount
-    alone = size(clusters.statistics[slot]) <= 1.0
-    clusters.log_weights[slot, 0] = math.log(weight)
-    clusters.log_weights[slot, 1] = -math.inf if alone else math.log(weight - 1.0)
+    rows = size(clusters.statistics[slot])
+    clusters.log_weights[slot, 0] = math.log(join_weight(urn, rows))
+    clusters.log_weights[slot, 1] = math.log(join_weight(urn, rows - 1.0) if rows > 1.0 else 0.0)
 
 
 @compiled
-def refresh_all(kernel: Kernel, clusters: Clusters, discount: float) -> None:
+def refresh_all(kernel: Kernel, urn: Urn, clusters: Clusters) -> None:
     """Refresh every cluster, and the prior predictive."""
     predict(kernel, clusters.statistics[EMPTY], clusters.components[EMPTY])
     for rank in range(clusters.used[0]):
-        refresh(kernel, clusters, clusters.slots[rank], discount)
+        refresh(kernel, urn, clusters, clusters.slots[rank])
 
 
 @inlined

@@ -17,7 +17,7 @@ from gibbsmix.core.simd_math import exp, log, uniforms
 from gibbsmix.core.tiles import Tiles, copy_row
 from gibbsmix.core.variates import below, log_uniform
 from gibbsmix.kernels.cluster import Kernel, add_row, log_density, log_normaliser, pool, size
-from gibbsmix.priors.urn import DISCOUNT, Urn
+from gibbsmix.priors.urn import Urn, log_cluster_weight, log_open_weight
 from gibbsmix.sampler.moves.clusters import (
     EMPTY,
     Clusters,
@@ -44,22 +44,22 @@ def split_merge(
     if first == second:
         return
     a, b = label(clusters, first), label(clusters, second)
-    splitting, count, discount = a == b, clusters.used[0], urn.values[DISCOUNT]
+    splitting = a == b
     halves = free_slot(clusters, 0), free_slot(clusters, 1)
     threshold, floor = log_uniform(rng), -math.inf
     if not splitting:
         merged = free_slot(clusters, 2)
         pool(kernel, clusters.statistics[a], clusters.statistics[b], clusters.statistics[merged])
-        refresh(kernel, clusters, merged, discount)
+        refresh(kernel, urn, clusters, merged)
         # The probability of a deal is at most one, so most merges are refused without dealing.
-        floor = threshold + urn.log_new[count - 1] + _log_odds(kernel, urn, clusters, a, b, merged)
+        floor = threshold + _log_odds(kernel, urn, clusters, (a, b, merged), clusters.used[0] - 1)
         if floor > 0.0:
             return
     listed = _list_members(clusters, scratch, first, second, below(rng, clusters.rows))
     members = scratch.members[:listed]
     log_deal = _deal(kernel, urn, tiles, clusters, scratch, members, halves, floor, streams)
     if splitting:
-        odds = urn.log_new[count] + _log_odds(kernel, urn, clusters, halves[0], halves[1], a)
+        odds = _log_odds(kernel, urn, clusters, (halves[0], halves[1], a), clusters.used[0])
         if threshold < odds - log_deal:
             for member in members:
                 clusters.labels[max(member, ~member)] = halves[0] if member >= 0 else halves[1]
@@ -69,17 +69,19 @@ def split_merge(
         for member in members:
             clusters.labels[max(member, ~member)] = a
         pool(kernel, clusters.statistics[a], clusters.statistics[b], clusters.statistics[a])
-        refresh(kernel, clusters, a, discount)
+        refresh(kernel, urn, clusters, a)
         close(clusters, b)
 
 
 @inlined
-def _log_odds(kernel: Kernel, urn: Urn, clusters: Clusters, a: int, b: int, merged: int) -> float:
-    """Log posterior odds of two clusters against their union, but for a new cluster's weight."""
-    odds = 0.0
+def _log_odds(
+    kernel: Kernel, urn: Urn, clusters: Clusters, slots: tuple[int, int, int], count: int
+) -> float:
+    """Log posterior odds of two clusters against their union, which is one of `count` clusters."""
+    odds = log_open_weight(urn, count)
     for term in range(4):
-        slot, sign = (a, b, merged, EMPTY)[term], 1.0 if term < 2 else -1.0
-        prior = math.lgamma(max(size(clusters.statistics[slot]), 1.0) - urn.values[DISCOUNT])
+        slot, sign = slots[term] if term < 3 else EMPTY, 1.0 if term < 2 else -1.0
+        prior = log_cluster_weight(urn, max(size(clusters.statistics[slot]), 1.0))
         odds += sign * (prior + log_normaliser(kernel, clusters.components[slot]))
     return odds
 
@@ -125,7 +127,7 @@ def _deal(
         dealt += batch
         if dealt == due:
             for half in halves:
-                refresh(kernel, clusters, half, urn.values[DISCOUNT])
+                refresh(kernel, urn, clusters, half)
             due = min(dealt + max(1, dealt // 4), len(members))
         if dealt == len(members) or log_deal <= floor:
             return log_deal

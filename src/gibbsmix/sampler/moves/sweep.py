@@ -36,7 +36,7 @@ from gibbsmix.core.simd_math import exp, uniforms
 from gibbsmix.core.tiles import Tiles
 from gibbsmix.core.variates import gamma
 from gibbsmix.kernels.cluster import Kernel, add_row, clear, draw, is_drawn, log_density, size
-from gibbsmix.priors.urn import DISCOUNT, Urn
+from gibbsmix.priors.urn import Urn, join_weight, log_open_weight
 from gibbsmix.sampler.moves.clusters import (
     EMPTY,
     Clusters,
@@ -94,7 +94,7 @@ def sweep(
                 return
     for slot in clusters.slots[: clusters.used[0]]:
         if is_drawn(clusters.components[slot]):
-            refresh(kernel, clusters, slot, urn.values[DISCOUNT])
+            refresh(kernel, urn, clusters, slot)
 
 
 @inlined
@@ -106,7 +106,7 @@ def _pin(
         slot = label(clusters, row if row < clusters.rows else row - clusters.rows)
         if not is_drawn(clusters.components[slot]):
             draw(kernel, clusters.statistics[slot], clusters.components[slot], rng)
-            weight = gamma(rng, size(clusters.statistics[slot]) - urn.values[DISCOUNT])
+            weight = gamma(rng, join_weight(urn, size(clusters.statistics[slot])))
             clusters.log_weights[slot, 0] = clusters.log_weights[slot, 1] = math.log(weight)
 
 
@@ -155,7 +155,7 @@ def _choose(urn: Urn, clusters: Clusters, scratch: Scratch, labels: Lanes, u: La
         best = maximum(load(scratch.scores, slot), best)
         if clusters.log_weights[slot, 1] == -math.inf:
             alone = alone | (labels == slot)
-    new = where(alone, urn.log_new[count - 1], urn.log_new[count])
+    new = where(alone, log_open_weight(urn, count - 1), log_open_weight(urn, count))
     new += load(scratch.scores, EMPTY)
     best = maximum(new, best)
     new = exp(new - best)
@@ -192,7 +192,7 @@ def _move(
         if not is_drawn(clusters.components[slot]):
             changed = True
             if size(clusters.statistics[slot]):
-                refresh(kernel, clusters, slot, urn.values[DISCOUNT])
+                refresh(kernel, urn, clusters, slot)
             else:
                 close(clusters, slot)
     return target, changed

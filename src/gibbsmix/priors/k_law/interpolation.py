@@ -8,7 +8,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev
 
 from gibbsmix.core.arrays import Floats, Ints
-from gibbsmix.priors.quadrature import tolerance
+from gibbsmix.priors.k_law.quadrature import tolerance
 
 FEW_ROWS = 256
 """Up to this many rows, every k is computed directly."""

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import signal, special, stats
 
-from gibbsmix.priors.urn import LOG_U
+from gibbsmix.priors.ngg import LOG_U
 from tests import reference
 from tests.harness import (
     ALL_MOVES,

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import gammaln
 
 from gibbsmix.core.arrays import Floats, Ints
-from gibbsmix.priors.interpolation import FEW_ROWS, tabulate
-from gibbsmix.priors.quadrature import log_integral, tolerance
+from gibbsmix.priors.k_law.interpolation import FEW_ROWS, tabulate
+from gibbsmix.priors.k_law.quadrature import log_integral, tolerance
 from gibbsmix.priors.special import log_rising, log_sum
 
 
@@ -41,7 +41,7 @@ def _by_recursion(rows: int, k: Ints, discount: Floats) -> Floats:
 
 
 def _by_contour(rows: int, k: Ints, discount: Floats) -> Floats:
-    from gibbsmix.priors.contour import fill_log_heights  # Small tables need not load numba.
+    from gibbsmix.priors.k_law.contour import fill_log_heights  # Small tables need not load numba.
 
     # As σ nears one, all rows but those of one cluster are alone, and the path is lost in rounding.
     result = log_rising(rows - k + 2, k - 1) - gammaln(k) + log_rising(1 - discount, rows - k)

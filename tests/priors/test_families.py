@@ -5,8 +5,8 @@ from scipy import stats
 from scipy.special import expit, gammaln, softmax
 
 import gibbsmix as gm
-from gibbsmix.priors.updates import log_prior, update_urn
-from gibbsmix.priors.urn import LOG_U
+from gibbsmix.priors.families import log_prior, update_urn
+from gibbsmix.priors.ngg import LOG_U
 from tests.priors.reference import assert_mean
 
 SIZES = np.array([21.0, 9, 5, 2, 1, 1, 1])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from gibbsmix.priors.interpolation import tabulate
-from gibbsmix.priors.stirling import log_stirling
+from gibbsmix.priors.k_law.interpolation import tabulate
+from gibbsmix.priors.k_law.stirling import log_stirling
 
 
 @pytest.mark.parametrize("discount", [0, 1e-9, 0.01, 0.5, 0.95, 0.999, -1e-3, -1, -30])

@@ -13,9 +13,9 @@ from scipy.special import exp1
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import InputError, check_count, check_number
 from gibbsmix.core.hyperpriors import Beta, Gamma
-from gibbsmix.priors import sticks
+from gibbsmix.priors.measures import sticks
+from gibbsmix.priors.pitman_yor import TwoParameterPrior
 from gibbsmix.priors.prior import Seed
-from gibbsmix.priors.two_parameter import TwoParameterPrior
 
 
 @dataclass(frozen=True, eq=False)
