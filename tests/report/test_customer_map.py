@@ -35,6 +35,15 @@ def test_a_lone_customer_leaves_no_mark():
     assert marks_in_the_corner(8) > 0
 
 
+@pytest.mark.filterwarnings("ignore::gibbsmix.DataWarning")
+def test_nor_does_one_with_many_rows():
+    x = np.random.default_rng(0).normal(size=(200, 2)) + np.tile([[0], [20]], (100, 1))
+    x[:12] = x[:12] % 0.2 + [0, 20]
+    table = pd.DataFrame(x).assign(customer_id=[f"c{max(i, 11)}" for i in range(200)])
+    dots = customer_map(short_fit(table, id="customer_id").segments()).dots
+    assert not ((dots["x"] < 0.4) & (dots["y"] > 0.6)).any()
+
+
 def test_columns_are_blended_where_no_pair_parts_the_segments():
     rng, labels = np.random.default_rng(0), np.arange(600) % 3
     table = prepare(pd.DataFrame(rng.normal(size=(600, 21)) + 1.2 * np.tile(np.eye(3), 7)[labels]))

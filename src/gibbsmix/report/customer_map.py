@@ -34,9 +34,9 @@ class CustomerMap(NamedTuple):
 def customer_map(segments: Segmentation) -> CustomerMap | None:
     """None where there is no numeric column, or too few customers to hide each among others."""
     fitted, encoding = segments.fitted("map"), segments.encoding
-    rows = len(fitted.frame)
+    rows = fitted.gate.one_row_each(len(fitted.frame))
     most = min(_MOST_ROWS, _MOST_CELLS // max(len(encoding.numeric), 1))
-    picked = np.random.default_rng(0).choice(rows, min(rows, most), replace=False)
+    picked = np.random.default_rng(0).choice(rows, min(len(rows), most), replace=False)
     chances = fitted.probabilities.to_numpy()[picked].astype(np.float64)
     axes = choose_axes(fitted.frame.iloc[picked], encoding, chances.argmax(axis=1))
     if not axes:
