@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from scipy.special import betaln, gammaln, xlog1py, xlogy
+
+from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import check_number
 
 
@@ -39,3 +43,18 @@ class Normal:
     def __post_init__(self) -> None:
         check_number("Normal mean", self.mean)
         check_number("Normal sd", self.sd, above=0)
+
+
+def log_gamma(x: Floats, shape: float | Floats, rate: float | Floats) -> Floats:
+    """The log density of `Gamma`. `scipy.stats` has all three, but is slow to import."""
+    return np.asarray(xlogy(shape, rate) + xlogy(shape - 1, x) - rate * x - gammaln(shape))
+
+
+def log_beta(x: Floats, a: float, b: float) -> Floats:
+    """The log density of `Beta`."""
+    return np.asarray(xlogy(a - 1, x) + xlog1py(b - 1, -x) - betaln(a, b))
+
+
+def log_normal(x: Floats, mean: float | Floats, sd: float | Floats) -> Floats:
+    """The log density of `Normal`."""
+    return np.asarray(-0.5 * ((x - mean) / sd) ** 2 - np.log(sd) - 0.5 * np.log(2 * np.pi))

@@ -108,27 +108,30 @@ class Mixtures:
             level_probabilities=tuple(self.level_probabilities[c] for c in categories),
         )
 
-    def colour(self, component: int, noise: Floats) -> Floats:
-        """Turn standard normal rows into rows from one component."""
-        if self._diagonal:
-            return np.asarray(self.means[component] + noise * np.sqrt(self.covariances[component]))
-        # Unlike Cholesky's, this root exists for a matrix that rounding has made singular.
-        values, vectors = np.linalg.eigh(self.covariances[component])
-        return np.asarray(self.means[component] + noise @ (vectors * np.sqrt(values.clip(0))).T)
-
     def sample(self, rows: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
         """Latent values and levels of independent rows from the mean of the mixtures."""
         chosen = rng.choice(len(self.weights), rows, p=self.weights / self.weights.sum())
-        latent = rng.standard_normal((rows, self.columns))
-        codes = np.zeros((rows, len(self.level_probabilities)), np.int32)
-        order = np.argsort(chosen, kind="stable")
-        used, firsts = np.unique(chosen[order], return_index=True)
-        for component, members in zip(used, np.split(order, firsts[1:]), strict=True):
-            latent[members] = self.colour(component, latent[members])
-            for c, table in enumerate(self.level_probabilities):
-                shares = table[component]
-                codes[members, c] = rng.choice(len(shares), len(members), p=shares / shares.sum())
-        return latent, codes
+        return self.rows_from(chosen, rng)
+
+    def rows_from(self, chosen: Ints, rng: np.random.Generator) -> tuple[Floats, Ints]:
+        """Latent values and levels of one row from each of these components."""
+        noise = rng.standard_normal((len(chosen), self.columns))
+        if self._diagonal:
+            noise *= np.sqrt(self.covariances[chosen])
+        else:
+            order = np.argsort(chosen, kind="stable")
+            used, firsts = np.unique(chosen[order], return_index=True)
+            # Unlike Cholesky's, this root exists for a matrix that rounding has made singular.
+            values, vectors = np.linalg.eigh(self.covariances[used])
+            roots = vectors * np.sqrt(values.clip(0))[:, None]
+            for root, members in zip(roots, np.split(order, firsts[1:]), strict=True):
+                noise[members] = noise[members] @ root.T
+        codes = np.zeros((len(chosen), len(self.level_probabilities)), np.int32)
+        for c, shares in enumerate(self.level_probabilities):
+            point = rng.random(len(chosen))
+            for end in np.cumsum(shares, axis=1).T[:-1]:
+                codes[:, c] += point >= end[chosen]
+        return self.means[chosen] + noise, codes
 
     def blocks(self, cells: Cells) -> Iterator[Cells]:
         """The rows in runs whose scores fit in memory, and enough to share among threads."""

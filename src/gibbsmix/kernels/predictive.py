@@ -9,6 +9,7 @@ from gibbsmix.core.cells import Cells
 from gibbsmix.core.draws import Snapshot
 from gibbsmix.core.simd import LANES
 from gibbsmix.core.tiles import Tiles, from_tiles
+from gibbsmix.kernels.gaussian.hyperlaws import draw_hyperpriors
 from gibbsmix.kernels.layout import SIZE
 from gibbsmix.kernels.measure import Measure
 from gibbsmix.kernels.mixtures import Mixtures
@@ -30,6 +31,16 @@ def draw_components(
     draw_parameters(measure.kernel(bases[0]), rows, bases, starts, rng)
     rows[:, SIZE] = np.concatenate(weights)
     return Mixtures.from_rows(measure.start, rows, starts)
+
+
+def draw_from_prior(measure: Measure, weights: Floats, rng: np.random.Generator) -> Mixtures:
+    """One mixture with these weights, from a base that is itself drawn from its hyperpriors."""
+    kernel = measure.kernel(measure.start.values)
+    for name, value in draw_hyperpriors(measure, 1, rng).items():
+        kernel.values[measure.sampled[name]] = value[0]
+    measure.gaussian.draw_common(kernel, rng)
+    empty = Snapshot(0, 0, np.zeros(0, int), measure.room(0)[0], np.zeros(0), kernel.values)
+    return draw_components(measure, [empty], [weights], rng)
 
 
 def log_left_out(measure: Measure, snapshot: Snapshot, tiles: Tiles, labels: Ints) -> Floats:

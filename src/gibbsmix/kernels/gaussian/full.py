@@ -40,6 +40,9 @@ class Full:
         """Set Ψ₀ in a base that has its ν."""
         kernel.values[kernel.matrix : kernel.categories] = scale[matrix_entries(kernel)]
 
+    def draw_common(self, kernel: Kernel, rng: np.random.Generator) -> None:
+        """Draw from its prior whatever the clusters share, given the rest of the base."""
+
     def statistics(self, kernel: Kernel) -> dict[str, Ints]:
         """The size, the mean and the scatter about it."""
         mean, matrix = np.arange(MEAN, kernel.matrix), np.arange(kernel.matrix, kernel.categories)

@@ -48,6 +48,18 @@ class Shared(Full):
         kernel.values[places["shared_whitener"]] = whitener[entries]
         kernel.values[SHARED_LOG_DET] = np.log(np.diag(whitener)).sum()
 
+    def draw_common(self, kernel: Kernel, rng: Generator) -> None:
+        """The covariance, by Bartlett's decomposition of its inverse."""
+        d, dof, (j, i) = kernel.columns, kernel.values[DOF], matrix_entries(kernel)
+        scale = np.zeros((d, d))
+        scale[j, i] = kernel.values[kernel.matrix : kernel.categories]
+        root = np.tril(rng.normal(size=(d, d)), -1) + np.diag(
+            rng.chisquare(dof - np.arange(d)) ** 0.5
+        )
+        factor = np.linalg.solve(root, np.linalg.cholesky(scale).T)
+        self.start(kernel, dof * factor.T @ factor)
+        kernel.values[kernel.matrix : kernel.categories] = scale[j, i]
+
     def base(self, kernel: Kernel) -> dict[str, Ints]:
         """With the covariance."""
         first = kernel.end + np.arange(kernel.categories - kernel.matrix)
