@@ -122,7 +122,8 @@ def fit_rows(x, prior, base, moves=None, draws=20_000, seed=1):
 def fit_cells(cells, prior, base, moves=None, learn=(), draws=20_000, seed=1):
     """Fit cells, starting from `base`. No default of the package enters the model."""
     table, settings = table_of(cells), Settings(4, draws, 500, moves=moves)
-    base = gm.Gaussian(*base) if cells.lower.shape[1] else gm.Gaussian()
+    if isinstance(base, Base):
+        base = gm.Gaussian(*base) if cells.lower.shape[1] else gm.Gaussian()
     model = lay_out_model(table, prior, base, seed)
     model = replace(model, measure=with_hyperpriors(model.measure, learn))
     run = begin(model, settings, seed)

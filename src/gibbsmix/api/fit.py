@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Hashable
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Any
 
 from gibbsmix.api.fit_result import Fit
@@ -112,6 +113,8 @@ def fit_table(
     """`fit`, for a table that is already encoded, and without the warning."""
     saver = around.checkpoint
     seed = choose_seed(saver.seed if saver and seed is None else seed)
+    if saver and saver.is_format_1:
+        base = replace(base, relevance=False)
     model = lay_out_model(table, prior, base, seed)
     check_chains(model, settings.chains or CHAINS)
     run = (saver and saver.resume(model)) or begin(model, settings, seed)
@@ -139,6 +142,8 @@ def lay_out_base(table: Table, base: Gaussian) -> Measure:
                 Option("width", of="Gaussian"),
             ),
         )
+    if base == Gaussian() and not encoding.raw:
+        base = Gaussian(relevance=True)
     measure = build_measure(base, table.cells, encoding.centre, encoding.spread)
     check_cluster_size(measure)
     return measure

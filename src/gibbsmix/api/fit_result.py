@@ -79,8 +79,14 @@ class Fit(Population):
 
     @property
     def columns(self) -> pd.DataFrame:
-        """For each input column: whether it is `used`, its `kind`, and the `reason`."""
-        return self.posterior.table.decisions.copy()
+        """For each input column: whether it is `used`, its `kind`, the `reason`, and `relevance`.
+
+        That is the probability that a modelled column differs between clusters. NaN for the others.
+        """
+        table = self.posterior.table
+        names = [*table.encoding.numeric, *table.encoding.categorical]
+        relevance = self._once("relevance", self.posterior.relevance)
+        return table.decisions.assign(relevance=pd.Series(relevance, names))
 
     @property
     def k(self) -> Ints:

@@ -46,6 +46,8 @@ def other_priors(first: Prior, rows: int) -> dict[str, Prior]:
 
 def rescaled(base: Gaussian, posterior: Posterior, factor: float) -> Gaussian:
     """The base whose clusters are this many times as wide as it states, or as its fit found."""
+    if posterior.measure.learns_relevance:
+        base = replace(base, relevance=True)
     if isinstance(base.scale, Gamma):
         # A hyperprior would only learn the old scale again, so fix the one that it learned.
         learned = posterior.draws.traces["scale"].mean(axis=(0, 1))

@@ -29,6 +29,8 @@ class Gaussian:
             table too wide for that.
         width: A typical cluster's standard deviation as a share of its column's. It sets `scale`
             to dof · width² times each column's variance.
+        relevance: Whether the model learns which columns the clusters differ in. By default it
+            does, unless another of these settings is given or the fit is `raw`.
     """
 
     mean: ArrayLike | Normal | None = None
@@ -37,10 +39,13 @@ class Gaussian:
     scale: ArrayLike | Gamma | None = None
     covariance: Literal["full", "diagonal", "shared"] | None = None
     width: float | None = None
+    relevance: bool | None = None
 
     def __post_init__(self) -> None:
         if self.covariance not in (*STRUCTURES, None):
             raise InputError(f"covariance must be one of {STRUCTURES}, got {self.covariance!r}")
+        if self.relevance not in (True, False, None):
+            raise InputError(f"relevance must be True or False, got {self.relevance!r}")
         for name in ("mean_precision", "dof", "width"):
             value = getattr(self, name)
             if value is not None and not (name == "mean_precision" and isinstance(value, Gamma)):

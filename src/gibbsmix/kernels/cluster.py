@@ -74,6 +74,7 @@ def predict(kernel: Kernel, statistics: Floats, component: Floats) -> None:
     """Make `component` the predictive density of a cluster, with its parameters integrated out."""
     pool(kernel, kernel.values, statistics, component)
     gaussian.predict(kernel, component, statistics[SIZE])
+    categorical.predict(kernel, component)
     component[DRAWN] = 0.0
 
 
@@ -106,7 +107,7 @@ def log_normaliser(kernel: Kernel, component: Floats) -> float:
     return float(component[LOG_MARGINAL] + categorical.log_marginal(kernel, component))
 
 
-@inlined
+@compiled
 def draw_common(
     kernel: Kernel, statistics: Floats, slots: Ints, work: Workspace, rng: Generator
 ) -> bool:
@@ -114,14 +115,18 @@ def draw_common(
 
     Return whether their predictive densities have changed.
     """
-    return gaussian.draw_common(kernel, statistics, slots, work.rows, rng)
+    if kernel.switches:
+        categorical.draw_switches(kernel, statistics, slots, rng)
+    return gaussian.draw_common(kernel, statistics, slots, work.rows, rng) or kernel.switches > 0
 
 
 @compiled
 def log_base_prior(kernel: Kernel, laws: Hyperpriors, work: Workspace) -> float:
     """The log density of what is sampled in the base, up to a constant."""
     value = log_hyperprior(kernel, laws) if laws.active else 0.0
-    return value + gaussian.log_common_prior(kernel, work.rows[0])
+    return (
+        value + gaussian.log_common_prior(kernel, work.rows[0]) + categorical.log_switches(kernel)
+    )
 
 
 @inlined

@@ -8,7 +8,8 @@ import numpy as np
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.files import Contents
-from gibbsmix.kernels.gaussian.block import COVARIANCES
+from gibbsmix.kernels.categorical import Categorical
+from gibbsmix.kernels.gaussian.defaults import COVARIANCES
 from gibbsmix.kernels.gaussian.hyperparameters import Hyperpriors
 from gibbsmix.kernels.layout import SIZE
 from gibbsmix.kernels.measure import Measure
@@ -73,16 +74,20 @@ def measure_to_contents(measure: Measure) -> Contents:
     facts = measure.laws._asdict()
     arrays = dict(zip(_COLUMN_LAWS, facts.pop("columns"), strict=True))
     arrays |= base_fields(measure).to_arrays(measure.start.values)
-    return Contents({"covariance": measure.covariance, **facts}, arrays)
+    return Contents(
+        {"covariance": measure.covariance, "relevance": measure.categorical.switched, **facts},
+        arrays,
+    )
 
 
 def measure_from_contents(saved: Contents, cells: Cells) -> Measure:
     """The inverse of `measure_to_contents`. It raises a ValueError where they do not fit."""
     facts = dict(saved.facts)
     gaussian = COVARIANCES[facts.pop("covariance")]()
-    kernel = gaussian.lay_out(cells.lower.shape[1], cells.levels)
+    categorical = Categorical(bool(facts.pop("relevance", False)))
+    kernel = categorical.lay_out(gaussian.lay_out(cells.lower.shape[1], cells.levels))
     columns = np.array([saved.arrays[name] for name in _COLUMN_LAWS], float)
-    measure = Measure(gaussian, kernel, Hyperpriors(columns, **facts))
+    measure = Measure(gaussian, categorical, kernel, Hyperpriors(columns, **facts))
     if columns.shape[1:] != (kernel.columns,) or not all(
         np.isfinite(x).all() for x in measure.laws
     ):

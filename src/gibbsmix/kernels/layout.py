@@ -60,6 +60,10 @@ class Kernel(NamedTuple):
     """The base."""
     memo: Floats
     """Sizes and then their terms, which spare calls to log Γ. Cleared when the base changes."""
+    switches: int = 0
+    """Where the base says which categorical columns are on. Zero if they always are."""
+    least_on: int = 0
+    """How many of them have to be."""
 
 
 class Costs(NamedTuple):

@@ -22,18 +22,24 @@ class Measure:
     """Outside this layer, `start` and `laws` are only ever handed on to `cluster`'s functions."""
 
     gaussian: Full
+    categorical: Categorical
     start: Kernel
     laws: Hyperpriors
 
     @property
     def blocks(self) -> tuple[Block, ...]:
         """The factors of the kernel."""
-        return self.gaussian, Categorical()
+        return self.gaussian, self.categorical
 
     @property
     def covariance(self) -> str:
         """Its name, as `Gaussian` takes it."""
         return self.gaussian.name
+
+    @property
+    def learns_relevance(self) -> bool:
+        """Whether `Gaussian(relevance=)` is on."""
+        return self.categorical.switched
 
     @property
     def columns(self) -> int:
@@ -73,8 +79,13 @@ class Measure:
         return np.asarray(bases[:, diagonal_places(self.start)] / bases[:, [DOF]])
 
     def settling(self) -> "Measure":
-        """With ν held. Starting clusters are all alike, and learning so would stop their growth."""
-        return replace(self, laws=self.laws._replace(dof_log_sd=0.0))
+        """The measure for a chain's first iterations, which holds back what a start would mislead.
+
+        Starting clusters are all alike, and a ν that learned so would stop their growth. They also
+        follow some columns more than others, so no column is switched off yet.
+        """
+        start = self.start._replace(least_on=len(self.start.level_starts) - 1)
+        return replace(self, start=start, laws=self.laws._replace(dof_log_sd=0.0))
 
     def kernel(self, values: Floats) -> Kernel:
         """A kernel that starts at these values and shares no memory with another."""
@@ -97,7 +108,7 @@ class Measure:
 
 def build_measure(base: Gaussian, cells: Cells, centre: Floats, spread: Floats) -> Measure:
     """`centre` and `spread` take the base's mean and scale from the data's units to the cells'."""
-    gaussian = choose_covariance(base, cells)
-    kernel = gaussian.lay_out(cells.lower.shape[1], cells.levels)
-    Categorical().start(kernel)
-    return Measure(gaussian, kernel, fill_in(base, gaussian, kernel, cells, (centre, spread)))
+    gaussian, categorical = choose_covariance(base, cells), Categorical(bool(base.relevance))
+    kernel = categorical.lay_out(gaussian.lay_out(cells.lower.shape[1], cells.levels))
+    laws = fill_in(base, gaussian, kernel, cells, (centre, spread))
+    return Measure(gaussian, categorical, kernel, laws)

@@ -9,8 +9,9 @@ from gibbsmix.core.cells import Cells
 from gibbsmix.core.draws import Snapshot
 from gibbsmix.core.simd import LANES
 from gibbsmix.core.tiles import Tiles, from_tiles
+from gibbsmix.kernels.categorical import fix_idle
 from gibbsmix.kernels.gaussian.hyperlaws import draw_hyperpriors
-from gibbsmix.kernels.layout import SIZE
+from gibbsmix.kernels.layout import SIZE, Kernel
 from gibbsmix.kernels.measure import Measure
 from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.kernels.parameters import draw_parameters, leave_one_out
@@ -27,7 +28,7 @@ def draw_components(
     rows = np.zeros((starts[-1], measure.cluster_numbers))
     for start, snapshot in zip(starts, snapshots, strict=False):
         rows[start : start + len(snapshot.statistics)] = snapshot.statistics
-    bases = np.array([snapshot.base_values for snapshot in snapshots])
+    bases = np.array([_kernel(measure, snapshot).values for snapshot in snapshots])
     draw_parameters(measure.kernel(bases[0]), rows, bases, starts, rng)
     rows[:, SIZE] = np.concatenate(weights)
     return Mixtures.from_rows(measure.start, rows, starts)
@@ -47,13 +48,13 @@ def log_left_out(measure: Measure, snapshot: Snapshot, tiles: Tiles, labels: Int
     """(row, K + 1): the density of exact rows given each cluster's other rows, and given none."""
     padded = np.resize(labels.astype(np.int32), len(tiles.values) * LANES)
     statistics = np.vstack([snapshot.statistics, np.zeros(measure.cluster_numbers)])
-    kernel = measure.kernel(snapshot.base_values)
+    kernel = _kernel(measure, snapshot)
     return from_tiles(leave_one_out(kernel, statistics, padded, tiles), len(labels))
 
 
 def log_prior_predictive(measure: Measure, snapshot: Snapshot, cells: Cells) -> Floats:
     """(row,): the probability of any cells under a new cluster."""
-    kernel, columns = measure.kernel(snapshot.base_values), range(measure.columns)
+    kernel, columns = _kernel(measure, snapshot), range(measure.columns)
     weights, covariances = measure.gaussian.new_cluster(kernel)
     rows = np.tile(kernel.values[: kernel.end], (len(weights), 1))
     rows[:, kernel.matrix : kernel.categories] = covariances * (1 + 1 / kernel.values[SIZE])
@@ -62,10 +63,20 @@ def log_prior_predictive(measure: Measure, snapshot: Snapshot, cells: Cells) -> 
     # Columns that do not share their inverse Wishart law each have a precision of their own.
     joint = max(measure.gaussian.joint(len(columns)), 1)
     groups = [list(columns[j : j + joint]) for j in columns[::joint]]
-    value = -(cells.codes >= 0).astype(float) @ np.log(cells.levels.astype(float))
+    totals = kernel.level_starts[:-1]
+    shares = kernel.values[totals + 1 + cells.codes] / kernel.values[totals]
+    value = np.log(shares).sum(axis=1)  # A missing cell, at −1, has its column's total.
     for group in groups:
         part = Cells(
             cells.lower[:, group], cells.upper[:, group], cells.codes[:, :0], cells.levels[:0]
         )
         value += mixture.marginal(group).score(part)[0][:, 0]
     return np.asarray(value)
+
+
+def _kernel(measure: Measure, snapshot: Snapshot) -> Kernel:
+    """The kernel at a snapshot. Every summary gets the same probabilities for its idle columns."""
+    kernel = measure.kernel(snapshot.base_values)
+    if kernel.switches:
+        fix_idle(kernel, snapshot.statistics, np.random.default_rng(snapshot[:2]))
+    return kernel

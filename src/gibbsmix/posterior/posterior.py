@@ -7,11 +7,15 @@ import numpy as np
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.draws import Draws, Snapshot
 from gibbsmix.kernels.measure import Measure
+from gibbsmix.kernels.relevance import relevance
 from gibbsmix.priors.prior import Prior
 from gibbsmix.tables.table import Table
 
 CREDIBLE = 0.95
 """The mass of every credible interval, unless a caller gives another."""
+
+# Enough to tell a probability to about 0.05, and to see any difference that could matter.
+_RELEVANCE_DRAWS, _RELEVANCE_ROWS = 64, 20_000
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,11 @@ class Posterior:
         """The `chain` and `draw` coordinates of what `snapshots` gave."""
         draws = [snapshot.draw for snapshot in snapshots[: len(snapshots) // self.chains]]
         return {"chain": list(range(self.chains)), "draw": draws}
+
+    def relevance(self) -> Floats:
+        """The probability that each column differs between clusters: numeric, then categorical."""
+        rows = spaced(self.rows, _RELEVANCE_ROWS)
+        return relevance(self.table.cells.take(rows), self.partitions(_RELEVANCE_DRAWS, rows))
 
     def partitions(self, most: int, rows: Ints | slice = slice(None)) -> Ints:
         """(draw, row): about this many, evenly spaced, chain after chain."""

@@ -44,14 +44,19 @@ class Checkpoint:
                 if origin.get(name) != value:
                     raise self._refusal(name)
 
+    @property
+    def is_format_1(self) -> bool:
+        """Whether it holds a run from before a model could learn which columns matter."""
+        return bool(self._saved) and "measure" not in self._saved
+
     def resume(self, model: Model) -> Run | None:
         """The saved run, if there is one."""
-        saved, self._saved = self._saved, {}
+        old, saved, self._saved = self.is_format_1, self._saved, {}
         if not saved:
             return None
         measure = measure_to_contents(model.measure)
         with netcdf.blaming(self._path):
-            if "measure" not in saved:
+            if old:
                 saved = format_1.checkpoint(saved, measure, self._levels, model.rows)
             if _are_equal(saved["measure"], measure):
                 return unpack_run(model, saved["run"])

@@ -1,7 +1,7 @@
 """The Gaussian block: Σ ~ InvWishart(ν, Ψ) and mean ~ N(m, Σ / κ).
 
-This is the one file that chooses between the covariances. Compiled code does so by a branch, since
-numba cannot cache a function that is passed to another.
+Compiled code chooses between the covariances here. It does so by a branch, since numba cannot cache
+a function that is passed to another.
 """
 
 import math
@@ -40,8 +40,6 @@ from gibbsmix.kernels.layout import (
     SIZE,
     Kernel,
 )
-
-COVARIANCES = {form.name: form for form in (full.Full, diagonal.Diagonal, shared.Shared)}
 
 _LOG_PI = math.log(math.pi)
 _LOG_2PI = math.log(2.0 * math.pi)

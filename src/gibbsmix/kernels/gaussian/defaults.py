@@ -10,9 +10,12 @@ from gibbsmix.core.errors import InputError, check_number
 from gibbsmix.core.hyperpriors import Gamma, Normal
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.kernels.gaussian import hyperparameters as hyper
-from gibbsmix.kernels.gaussian.block import COVARIANCES
+from gibbsmix.kernels.gaussian.diagonal import Diagonal
 from gibbsmix.kernels.gaussian.full import Full
+from gibbsmix.kernels.gaussian.shared import Shared
 from gibbsmix.kernels.layout import DOF, MEAN, SIZE, Kernel
+
+COVARIANCES = {form.name: form for form in (Full, Diagonal, Shared)}
 
 # The defaults. docs/model.md gives the reason for each.
 VARIANCE = Gamma(1.0, 1 / 0.3)
