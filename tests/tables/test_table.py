@@ -130,7 +130,7 @@ def test_dates_that_could_go_either_way_are_not_guessed():
         ([1.0, 2.0, np.nan], {"raw": True}, "'x0', row 3 .*NaN"),
         ([[1.0, 2.0], [1.0, 3.0]], {"raw": True}, "'x0' is constant"),
         ([0, 1, 2] * 20, {"raw": True}, "heavy ties"),
-        (["a", "b"] * 9, {}, "no column holds quantities"),
+        (list("abcdefghi"), {}, "no column holds quantities"),
         ({"spend": [1.5, 2.5]}, {"columns": ["spent"]}, "did you mean 'spend'"),
         ({"spend": [1.5, 2.5]}, {"columns": {"spend": "money"}}, "'money'"),
         ({"spend": [1.5, 2.5]}, {"columns": ["spend"], "id": "spend"}, "both"),

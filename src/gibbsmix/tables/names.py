@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import lru_cache
 
 import pandas as pd
 
@@ -33,11 +34,21 @@ _OWNERS = {
         "thing": _THING,
     }.items()
 }
-_CONTACT = re.compile(
-    r"(.* )?(e ?mail( address)?|login|user ?name|(tele)?phone( number)?)|(full )?name"
-)
+_CONTACT = re.compile(r"(.* )?(e ?mail( address)?|login|user ?name|(tele)?phone( number)?)")
 _ROW_NUMBER = re.compile(r"unnamed \d+|index|row ?(names?)?|obs|no|nr|")
-_CODE = re.compile(r"(.* )?(code|zip|zipcode|postcode|postal|plz|fips|phone|telephone|sku)")
+_POSTAL = re.compile(
+    r"\b(zip(code)?( ?\d)?|post ?code|postal(code)?|plz|postleitzahl|cep|pin ?code|fips)\b"
+)
+_CODE = re.compile(r"(.* )?(code|phone|telephone|sku)|code .*")
+_QUANTITY = re.compile(
+    r"\b(per|by|num|n|count|total|avg|mean|median|sum|orders|visits|purchases|calls|sales|spend"
+    r"|income|population|density|distance|tenure|age|since|until|duration|term)\b"
+)
+_BIRTH = re.compile(r"birth|\b(dob|born|geb|bday)\b|geburt|naissance|nacimiento")
+_DURATION = re.compile(r"duration|elapsed|length|\btime (spent|on|to|in)\b|dauer")
+_TRANSFORM = re.compile(r"\b(rank|ranked|percentile|pctl|log(10|1p|2)?|ln|sqrt|z|scaled)\b")
+_RATIO = re.compile(r"\b(avg|average|mean|per|ratio|rate|share|pct|percent|aov|arpu|margin)\b")
+_ERROR = re.compile(r"\b(se|sem|stderr|(std|standard) err(or)?)\b( of)?")
 _GROUPING = re.compile(
     r"(.* )?(type|category|class|cluster|segment|group|region|channel|country|state|branch|status"
     r"|label)|month|quarter|qtr|weekday|day of week|store|city|district|department|dept"
@@ -46,6 +57,7 @@ _DATE = re.compile(r"(.* )?(date|dt|datum|dob|joined|birthday|birthdate)|(date|d
 _RATING = re.compile(r"(.* )?(rating|score|stars|satisfaction|nps|likert)( .*)?")
 
 
+@lru_cache(4096)
 def words(name: str) -> str:
     """`CustomerID` and `customer_id` both as `customer id`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
@@ -68,23 +80,66 @@ def names_row_number(name: str) -> bool:
 
 
 def hints_owner(name: str) -> str | None:
-    """What an id of this name would stand for: "person", "account", "event", "thing" or None."""
+    """What an id of this name would stand for: a person, account, event, thing or name."""
     if _CONTACT.fullmatch(words(name)):
         return "person"
+    if re.fullmatch("((first|last|full|given|family|sur) ?)?name", words(name)):
+        return "name"
     owners = (owner for owner, pattern in _OWNERS.items() if pattern.fullmatch(words(name)))
     return next(owners, "thing" if hints_code(name) else None)
 
 
 def hints_code(name: str) -> bool:
     """Whether whole numbers under this name are labels, however many there are."""
-    return bool(_CODE.fullmatch(words(name)))
+    return bool(_CODE.fullmatch(words(name))) or hints_postal(name)
+
+
+def hints_postal(name: str) -> bool:
+    """Whether this is a postal code, in any order of words. `median_income_by_zip` is not."""
+    return bool(_POSTAL.search(words(name))) and not hints_quantity(name)
+
+
+def hints_quantity(name: str) -> bool:
+    """Whether the name speaks of something that is counted or measured."""
+    return bool(_QUANTITY.search(words(name)))
+
+
+def hints_birth(name: str) -> bool:
+    """Whether dates or years under this name are those of births."""
+    return bool(_BIRTH.search(words(name)))
+
+
+def hints_duration(name: str) -> bool:
+    """Whether 01:30:00 under this name is a length of time, and not a time of day."""
+    return bool(_DURATION.search(words(name)))
+
+
+def hints_transform(name: str) -> bool:
+    """Whether the name says that this is another column's rank, log or the like."""
+    return bool(_TRANSFORM.search(words(name)))
+
+
+def hints_ratio(name: str) -> bool:
+    """Whether the name says that this was computed from two other columns."""
+    return bool(_RATIO.search(words(name)))
+
+
+def error_of(name: str, others: list[str]) -> str | None:
+    """The column whose standard error this is by its name: `lift` for `lift_se`, or for `se`."""
+    rest, found = _ERROR.subn("", words(name))
+    if not found:
+        return None
+    if not rest.split():
+        return others[max(others.index(name) - 1, 0)] if others[0] != name else None
+    plain = {"mean", "estimate", "est"}
+    matches = (n for n in others if {*words(n).split()} - plain == {*rest.split()} and n != name)
+    return next(matches, None)
 
 
 def hints_grouping(name: str) -> bool:
     """Whether a few whole numbers under this name are labels. `orders_per_region` are not."""
-    spelled = words(name)
-    is_tally = re.search(r"\b(per|in|by|num|n|count|orders|visits|purchases)\b", spelled)
-    return bool(_GROUPING.fullmatch(spelled)) and not is_tally
+    is_tally = re.search(r"\b(per|in|by|num|n|count|orders|visits|purchases)\b", words(name))
+    return bool(_GROUPING.fullmatch(words(name))) and not is_tally
 
 
 def hints_date(name: str) -> bool:

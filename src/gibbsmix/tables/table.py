@@ -15,6 +15,7 @@ from gibbsmix.tables import limits
 from gibbsmix.tables.decide.columns import Columns as Columns
 from gibbsmix.tables.decide.columns import decide_columns, find_requests, resolve
 from gibbsmix.tables.decide.ids import choose_id
+from gibbsmix.tables.decide.kinds import Judge
 from gibbsmix.tables.decide.people import People, find_people
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.encode.fitting import fit_encoding
@@ -53,7 +54,12 @@ class Table:
 
 @one_blas_thread
 def prepare(
-    data: Any, *, columns: Columns = None, id: Hashable | None = None, raw: bool = False
+    data: Any,
+    *,
+    columns: Columns = None,
+    id: Hashable | None = None,
+    raw: bool = False,
+    missing_codes: bool = True,
 ) -> Table:
     """Decide what each column is, and encode the rows.
 
@@ -63,6 +69,7 @@ def prepare(
             `"model"`, `"describe"` or `"ignore"`, the rest being decided from the data.
         id: The column that identifies rows.
         raw: Take the numbers as given: all cells exact, and no column transformed.
+        missing_codes: Take numbers such as 99 as missing where they lie far outside a scale.
 
     Returns:
         The table, with every row of the data.
@@ -74,7 +81,7 @@ def prepare(
     names = list(source.columns)
     id_name = None if id is None else resolve(id, names)
     requests, people = find_requests(columns, id_name, names), find_people(source, id_name)
-    decisions = decide_columns(source, requests, people, raw)
+    decisions = decide_columns(source, requests, Judge(people, raw, None, missing_codes))
     if not is_path(data) and ends_in_sums(source):
         cause = "the last row looks like the totals of the others"
         warn(DataWarning(cause, "Drop it"))
@@ -82,7 +89,9 @@ def prepare(
         remedy = "Every row is fitted as if it were another customer, which makes false clusters"
         warn(DataWarning(people.note, f"{remedy}: keep one row for each"))
 
-    id_name = id_name or choose_id([n for n in names if decisions[n].kind == "id"], requests)
+    id_name = id_name or choose_id(
+        source[[n for n in names if decisions[n].kind == "id"]], requests
+    )
     ids = row_ids(source, id_name)
     if id_name is not None and not ids.is_unique:
         note = f"an id; {ids.duplicated().sum():,} rows repeat an earlier one, and are kept as rows"

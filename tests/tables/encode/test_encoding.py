@@ -46,9 +46,9 @@ def test_an_array_holds_all_the_columns_or_the_modelled_ones():
         ENCODING.select(np.ones((3, 2)))
 
 
-def test_rare_levels_are_pooled_and_unseen_ones_are_missing():
-    assert ENCODING.levels == {"city": ["Oslo", "Rome", "(other)"]}
-    assert TABLE.cells.codes[:2, 0].tolist() == [2, 2]
+def test_rare_levels_are_missing_as_unseen_ones_are():
+    assert ENCODING.levels == {"city": ["Oslo", "Rome"]}
+    assert TABLE.cells.codes[:2, 0].tolist() == [-1, -1]
     cells = encode(FRAME.head(3).assign(city=["Bern", None, " ROME"]))
     assert cells.codes[:, 0].tolist() == [-1, -1, 1]
     assert cells.codes.dtype == cells.levels.dtype == np.int32

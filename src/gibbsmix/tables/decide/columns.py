@@ -1,6 +1,7 @@
 """Decide every column of a table, given what the user asked for."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -8,10 +9,13 @@ import pandas as pd
 
 from gibbsmix.core.errors import DataWarning, InputError, warn
 from gibbsmix.core.messages import Message, Option
-from gibbsmix.tables.decide.derived import find_duplicates
-from gibbsmix.tables.decide.kinds import REQUESTS, Decision, Judge
-from gibbsmix.tables.decide.people import People
-from gibbsmix.tables.names import find_name, match_name
+from gibbsmix.tables.decide.categories import review_categories
+from gibbsmix.tables.decide.decision import Decision, derived, modelled
+from gibbsmix.tables.decide.derived import find_derived
+from gibbsmix.tables.decide.kinds import REQUESTS, Judge
+from gibbsmix.tables.decide.sums import find_duplicates
+from gibbsmix.tables.names import error_of, find_name, match_name
+from gibbsmix.tables.read.values import is_numeric
 
 Columns = Mapping[Any, str] | Iterable[Hashable] | None
 Requests = dict[str, str]
@@ -49,25 +53,57 @@ def find_requests(columns: Columns, id: str | None, names: list[str]) -> Request
     return requests
 
 
-def decide_columns(
-    source: pd.DataFrame, requests: Requests, people: People, raw: bool
-) -> dict[str, Decision]:
+def decide_columns(source: pd.DataFrame, requests: Requests, judge: Judge) -> dict[str, Decision]:
     """Each column by itself, and then beside the others."""
-    decisions = {
-        name: Judge(people, raw, requests.get(name)).decide(source[name]) for name in source.columns
+    alone = {
+        name: replace(judge, request=requests.get(name)).decide(source[name])
+        for name in source.columns
     }
+    alone |= _standard_errors(alone, requests, judge.raw)
+    asked = {name for name, request in requests.items() if request != "describe"}
+    decisions = review_categories(alone, asked)
+    if len(modelled(decisions, "O")) == 1 and not modelled(decisions, "f"):
+        # The table is a few piles of identical rows. Those of numbers lie some distance apart.
+        decisions = alone | {
+            name: replace(judge, request="measurement").decide(source[name])
+            for name in modelled(alone, "O").keys() - asked
+            if is_numeric(source[name]) and alone[name].kind != "flag"
+        }
     decisions |= _duplicates(decisions, requests)
+    if not judge.raw:
+        numbers = {name: column.to_numpy() for name, column in modelled(decisions, "f").items()}
+        for name, relation in find_derived(numbers, asked).items():
+            decisions[name] = derived(decisions[name], *relation)
     _check_something_modelled(decisions)
     return decisions
 
 
+def _standard_errors(
+    decisions: dict[str, Decision], requests: Requests, raw: bool
+) -> dict[str, Decision]:
+    """A standard error says how well another column is known, and nothing of the row itself."""
+    numbers, changed = modelled(decisions, "f"), {}
+    names = list(numbers)
+    for name in names:
+        other = None if name in requests else error_of(name, names)
+        if other is not None and numbers[name].min() >= 0:
+            cause = f"looks like the standard error of {other!r}"
+            remedy = "To allow for that error, use ", Option("errors", {other: name})
+            fate = "is modelled as a feature" if raw else "only describes segments"
+            warn(DataWarning(f"column {name!r} {cause}, and {fate}", *remedy))
+            if not raw:
+                reason = Message(f"{cause}; describes segments", *remedy)
+                changed[name] = Decision("measurement", reason, "describe", numbers[name])
+    return changed
+
+
 def _duplicates(decisions: dict[str, Decision], requests: Requests) -> dict[str, Decision]:
+    numbers = modelled(decisions, "f")
     # Of two copies the first is kept, so those that the user named go first.
     candidates = {
-        name: one.column.to_numpy()
-        for name, one in sorted(decisions.items(), key=lambda item: item[0] not in requests)
-        if one.role == "model" and one.column is not None and one.column.dtype.kind == "f"
-        if one.column.min() < one.column.max()
+        name: numbers[name].to_numpy()
+        for name in sorted(numbers, key=lambda name: name not in requests)
+        if numbers[name].min() < numbers[name].max()
     }
     changed = {}
     for name, sources in find_duplicates(candidates).items():
@@ -103,7 +139,7 @@ def _check_something_modelled(decisions: dict[str, Decision]) -> None:
     listing = ", ".join(f"{name!r} ({one.kind})" for name, one in list(decisions.items())[:8])
     separator = [", or set the separator with ", Option("sep", of="gm.read")]
     raise InputError(
-        f"no column holds quantities to model: {listing}",
+        f"no column holds quantities or categories to model: {listing}",
         "Name the ones to model with ",
         Option("columns"),
         *(separator if len(decisions) == 1 else []),

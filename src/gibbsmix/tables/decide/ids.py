@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 
 from gibbsmix.tables.decide.tally import Tally
-from gibbsmix.tables.names import hints_id, hints_owner, names_id, names_row_number
+from gibbsmix.tables.names import hints_id, hints_owner, names_id, names_row_number, words
 from gibbsmix.tables.read.labels import as_ids, sample
 
 _MANY = 20
 """With fewer different values, a column that only may be an id is a category."""
 _EMAIL = r"[^@\s]+@[^@\s]+\.\w+"
 _TOKEN = r"[A-Za-z]{1,8}[-_ ]?\d{3,}|[0-9a-fA-F-]{16,}"
-_OWNERS = ("person", "account", None)
+_OWNERS = ("person", "account", None, "name")
 """Whose ids tell people apart, best first. None is an id whose name does not say."""
 
 
@@ -42,6 +42,13 @@ def person_column(frame: pd.DataFrame, id: str | None) -> str | None:
         for name, column in frame.items()
         if hints_owner(str(name)) in _OWNERS and identifies(column)
     }
+    # Two people may share a name, so it counts only where it is whole and plainly repeats.
+    owners = {
+        name: owner
+        for name, owner in owners.items()
+        if owner != "name"
+        or (words(name) in ("name", "full name") and 2 * frame[name].nunique() <= len(frame))
+    }
     best = min(map(_OWNERS.index, owners.values()), default=0)
     names = [name for name, owner in owners.items() if owner == _OWNERS[best]]
     if len(names) > 1:
@@ -49,18 +56,15 @@ def person_column(frame: pd.DataFrame, id: str | None) -> str | None:
     return names[0] if names else None
 
 
-def choose_id(names: list[str], requests: dict[str, str]) -> str | None:
-    """The id that names the rows: one that was asked for, then one named as such, or the first."""
-    return min(
-        names,
-        key=lambda name: (
-            requests.get(name) != "id",
-            not names_id(name),
-            name.startswith("Unnamed: "),
-            not hints_id(name),
-        ),
-        default=None,
-    )
+def choose_id(ids: pd.DataFrame, requests: dict[str, str]) -> str | None:
+    """The id that names the rows: one that was asked for, or is unique and has no gaps."""
+
+    def flaws(name: str) -> tuple[bool, ...]:
+        is_sound = len(ids.columns) == 1 or as_ids(ids[name]).nunique() == len(ids)
+        is_asked, is_ours = requests.get(name) == "id", names_row_number(name)
+        return not is_asked, is_ours, not is_sound, not names_id(name), not hints_id(name)
+
+    return min(ids.columns, key=flaws, default=None)
 
 
 def _expected_ties(tally: Tally) -> float:

@@ -1,48 +1,31 @@
 """Decide what one column is, and whether it shapes the segments or only describes them."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from gibbsmix.core.errors import InputError
-from gibbsmix.core.messages import Message, Option
+from gibbsmix.core.messages import Message
 from gibbsmix.core.privacy import CROWD
 from gibbsmix.tables import names
+from gibbsmix.tables.decide import codes
+from gibbsmix.tables.decide.decision import NO, YES, Decision, unless
 from gibbsmix.tables.decide.ids import id_evidence, identifies
 from gibbsmix.tables.decide.people import People
 from gibbsmix.tables.decide.tally import Tally
-from gibbsmix.tables.read import dates, labels, numerals, values
+from gibbsmix.tables.read import dates, labels, values
 
 NUMERIC_KINDS = ("measurement", "amount", "count", "rating", "bounded")
 LABEL_KINDS = ("category", "flag")
 REQUESTS = (*NUMERIC_KINDS, *LABEL_KINDS, "date", "id", "model", "describe", "ignore")
 """What `columns=` may say of a column."""
 
-_YES_OR_NO = {"0", "1", "yes", "no", "y", "n", "true", "false", "t", "f", "x"}
-
-
-@dataclass(frozen=True)
-class Decision:
-    """What is done with one column."""
-
-    kind: str
-    """Empty for a modelled quantity whose kind will follow from its scale."""
-    reason: Message
-    role: Literal["model", "describe", "omit"] = "omit"
-    column: pd.Series | None = None
-    """Parsed: floats, dates or labels."""
-    day_first: bool = False
-
+_MOST_LEVELS = 20
+"""A category with more describes by default: every cluster has to learn each level's share."""
 
 _EMPTY = Decision("empty", Message("every cell is missing"))
 _CONSTANT = Decision("constant", Message("the same value in every row"))
-
-
-def unless(cause: str, condition: str, name: object, request: str) -> Message:
-    """A reason, and the override for those who know better. A reason never quotes a cell."""
-    return Message(cause, f"{condition}, use ", Option("columns", {name: request}))
 
 
 @dataclass(frozen=True)
@@ -52,6 +35,8 @@ class Judge:
     people: People
     raw: bool
     request: str | None
+    finds_codes: bool = True
+    """Whether numbers such as 99 may be taken as missing."""
 
     @property
     def asked(self) -> bool:
@@ -78,7 +63,7 @@ class Judge:
         try:
             if is_dated:
                 return self._dates(column)
-            if is_numeric or numerals.holds_numbers(labels.as_text(column), self.asked):
+            if is_numeric or values.holds_quantities(labels.as_text(column), self.asked):
                 return self._numbers(column)
         except InputError:
             if self.asked or (request is None and not is_dated):
@@ -88,31 +73,40 @@ class Judge:
             return Decision("text", unless(cause, "To see the first", column.name, "model"))
         return self._labels(column)
 
-    def _labels(self, column: pd.Series, is_code: bool = False) -> Decision:
+    def _labels(self, column: pd.Series, is_code: bool = False, describes: str = "") -> Decision:
         name, parsed = str(column.name), labels.as_labels(column)
-        levels = len(parsed.cat.categories)
-        if levels == 0 or (levels == 1 and not parsed.hasnans):
-            return _CONSTANT if levels else _EMPTY
-        is_flag = levels <= 2 and set(parsed.cat.categories.str.casefold()) <= _YES_OR_NO
-        kind, what = (
-            "category",
-            f"a code with {levels:,} values" if is_code else f"{levels:,} labels",
-        )
-        if is_flag:
-            kind, what = "flag", "yes or no"
+        if len(parsed.cat.categories) == 1 and parsed.hasnans:  # A box that is ticked or not.
+            parsed = parsed.cat.add_categories(labels.BLANK).fillna(labels.BLANK)
+        every = parsed.cat.categories
+        if len(every) < 2:
+            return _CONSTANT if len(every) else _EMPTY
+        holders = self.people.gate.counts(parsed.cat.codes.to_numpy(), len(every))
+        levels = tuple(every[holders >= CROWD])
+        kind, what = "category", f"{len(every):,} {'codes' if is_code else 'labels'}"
+        if len(every) == 2 and (labels.BLANK in every or {*every.str.casefold()} <= {*YES, *NO}):
+            kind, what, is_code = "flag", "yes or no", False
         if self.asked:
             kind = self.request if self.request in LABEL_KINDS else kind
-            return Decision(kind, Message(f"{what}; modelled, as asked"), "model", parsed)
-        filled = self.people.gate.counts(parsed.cat.codes.to_numpy(), levels).sum()
-        if levels >= 0.98 * filled and 2 * parsed.count() > len(parsed) and levels > 2:
-            return Decision("id", Message("a different label for each customer"))
-        if levels > 50 and 5 * levels > filled:
-            reason = Message(f"{levels:,} different labels: too many to describe a segment")
-            return Decision("id" if names.hints_id(name) else "text", reason)
-        override = ("If a quantity", name, "count")
-        if is_flag or not is_code:
-            override = ("To shape them too", name, "category")
-        return Decision(kind, unless(f"{what}; describes segments", *override), "describe", parsed)
+            reason = Message(f"{what}; modelled, as asked")
+            return Decision(kind, reason, "model", parsed, levels=levels)
+        if names.hints_postal(name):
+            describes = "a postal code"
+        elif kind != "flag" and codes.label_date_parts(name, every):
+            describes = "part of a date"
+        if not describes:
+            if other := _too_many(name, parsed, holders.sum()):
+                return other
+            if self.request or self.raw:
+                describes = what
+            elif len(levels) < 2:
+                describes = f"{what}, of which {CROWD} customers share at most one"
+            elif len(levels) > _MOST_LEVELS:
+                describes = f"{what}, which is more than {_MOST_LEVELS}"
+            else:
+                reason = unless(what, "If a quantity", name, "count") if is_code else Message(what)
+                return Decision(kind, reason, "model", parsed, levels=levels)
+        reason = unless(f"{describes}; describes segments", "To shape them too", name, "category")
+        return Decision(kind, reason, "describe", parsed)
 
     def _dates(self, column: pd.Series) -> Decision:
         day_first = dates.is_day_first(column)
@@ -122,30 +116,51 @@ class Judge:
             if self.asked:
                 raise InputError(f"the dates in column {column.name!r} {doubt}", remedy)
             return Decision("text", Message(f"left out, since the dates {doubt}", remedy))
-        parsed = dates.as_dates(column, day_first)
+        calendar = dates.Calendar(day_first, dates.latest_year(column))
+        parsed = dates.as_dates(column, *calendar)
         if not parsed.min() < parsed.max():
             return _CONSTANT if parsed.count() else _EMPTY
         if self.asked:
             reason = Message("dates; modelled in days, as asked")
-            return Decision("date", reason, "model", parsed, day_first)
+            return Decision("date", reason, "model", parsed, calendar)
         reason = unless("dates; describes segments", "To shape them too", column.name, "date")
         return Decision("date", reason, "describe", parsed)
 
     def _numbers(self, column: pd.Series) -> Decision:
         name, floats = str(column.name), values.as_numbers(column)
-        numbers = pd.Series(floats, column.index, name=name, copy=False)
         tally = self.people.tally(floats)
+        is_open = self.finds_codes and not self.raw and self.request not in NUMERIC_KINDS
+        missing = codes.missing_codes(tally) if is_open else ()
+        if missing:
+            floats = np.where(np.isin(floats, missing), np.nan, floats)
+            tally = self.people.tally(floats)
+        decision = self._quantity(pd.Series(floats, column.index, name=name, copy=False), tally)
+        if not missing or decision.role == "omit":
+            return decision
+        listing = ", ".join(f"{code:.12g}" for code in missing)
+        cause = f"{listing} taken as missing, far outside the scale; {decision.reason.cause}"
+        reason = unless(cause.rstrip("; "), "If it is a value", name, "measurement")
+        return replace(decision, codes=missing, reason=reason)
+
+    def _quantity(self, numbers: pd.Series, tally: Tally) -> Decision:
+        name, floats = str(numbers.name), numbers.to_numpy()
         if tally.rows and max(-tally.values[0], tally.values[-1]) > 1e300:
             position = int(np.nanargmax(numbers.abs()))
             raise InputError(f"{names.name_cell(numbers, position)}, which is too large to model")
         if self.raw and self.request != "describe":
             return Decision("measurement", Message("as given (raw)"), "model", numbers)
         if len(tally.values) < 2:
+            if tally.values.tolist() == [1] and not self.asked:
+                return self._labels(numbers)
             return _CONSTANT if tally.rows else _EMPTY
         if not self.asked:
+            if codes.are_date_parts(name, tally):
+                return self._labels(numbers, True, "part of a date")
+            if names.hints_postal(name) and tally.is_whole:
+                return self._labels(numbers, True)
             if evidence := id_evidence(name, tally):
                 return Decision("id", unless(evidence, "If a quantity", name, "model"))
-            if _are_codes(name, tally):
+            if codes.are_labels(name, tally):
                 return self._labels(numbers, is_code=True)
         kind = "rating" if _is_rating(name, tally) else ""
         reason = Message("")
@@ -161,18 +176,21 @@ class Judge:
         return Decision(kind, reason, "model", numbers)
 
 
-def _are_codes(name: str, tally: Tally) -> bool:
-    """Whether numbers stand for labels."""
-    distinct = len(tally.values)
-    is_grouping = names.hints_grouping(name) and distinct <= min(60, tally.rows / 5)
-    is_named = is_grouping or names.hints_code(name) or names.names_id(name)
-    return (is_named and tally.is_whole) or (distinct <= 3 and tally.rows >= 3 * distinct)
+def _too_many(name: str, parsed: pd.Series, filled: int) -> Decision | None:
+    """The decision for labels that hardly repeat."""
+    levels = len(parsed.cat.categories)
+    if levels >= 0.98 * filled and 2 * parsed.count() > len(parsed) and levels > 2:
+        return Decision("id", Message("a different label for each customer"))
+    if levels > 50 and 5 * levels > filled:
+        reason = Message(f"{levels:,} different labels: too many to describe a segment")
+        return Decision("id" if names.hints_id(name) else "text", reason)
+    return None
 
 
 def _is_rating(name: str, tally: Tally) -> bool:
     """Whether these are the points of a short scale. A count thins out towards its largest."""
     low, high = tally.values[[0, -1]]
-    if low < 0 or high > 10 or not tally.is_whole:
+    if low < 0 or high > 10 or not tally.is_whole or (len(tally.values) == 2 and high > low + 1):
         return False
     if names.hints_rating(name):
         return True

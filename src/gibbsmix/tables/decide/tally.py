@@ -48,6 +48,27 @@ class Tally(NamedTuple):
         median, high = self.ordered[[self.rows // 2, int(0.9 * self.rows)]]
         return bool(0 <= self.values[0] <= 2 and median <= 20 and high <= 60) and self.is_whole
 
+    @property
+    def decimal_step(self) -> float:
+        """The last decimal place that the values use, if they stop well short of a float's."""
+        values = self.values[:: 1 + len(self.values) // 500]
+        size = float(np.median(np.abs(values)))
+        if not 1e-20 < size < 1e20:
+            return 0.0
+        first = int(np.log10(size))
+        for place in range(first if len(values) > 10 else min(first, 0), first - 11, -1):
+            steps = values / 10.0**place
+            if (np.abs(steps - np.rint(steps)) <= 1e-14 * np.abs(steps)).all():
+                return float(f"1e{place}")
+        return 0.0
+
     def mirrored(self) -> "Tally":
         """The tally of the negated values."""
         return Tally(-self.ordered[::-1], -self.values[::-1], self.counts[::-1])
+
+
+def spread_rows(rows: int, most: int) -> Ints:
+    """Some rows from all over a table. Every k-th one could miss a class that comes in turn."""
+    if rows <= most:
+        return np.arange(rows)
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))

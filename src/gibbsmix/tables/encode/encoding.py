@@ -14,13 +14,15 @@ from gibbsmix.core.messages import Option
 from gibbsmix.tables.encode.scales import Scale
 from gibbsmix.tables.encode.transforms import Transform
 from gibbsmix.tables.names import find_name, hints_owner, match_name, name_cell, names_id
-from gibbsmix.tables.read.dates import as_dates
-from gibbsmix.tables.read.labels import as_labels, label_key
+from gibbsmix.tables.read.dates import Calendar, as_dates
+from gibbsmix.tables.read.labels import BLANK, as_labels, label_key
 from gibbsmix.tables.read.sources import as_frame, is_path, is_unnamed, row_ids
 from gibbsmix.tables.read.values import as_floats, as_numbers, from_days
 
 _BLOCK_ROWS = 1 << 14
 """Rows encoded at a time: few enough for the cache, where columns are interleaved."""
+_ABSENT = "(absent)"
+"""Fills a category that new data lacks. No model lists it, so it is integrated out."""
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,12 @@ class Encoding:
     """The categorical columns, in the order of the cells."""
     id: str | None = None
     raw: bool = False
-    dates: dict[str, bool] = field(default_factory=dict)
-    """The numeric columns that are dates, each with whether its text puts the day first."""
+    dates: dict[str, Calendar] = field(default_factory=dict)
+    """The numeric columns that are dates, each with how its text is written."""
     inputs: list[str] = field(default_factory=list)
     """Every column of the fitted table, to name those of an array."""
+    exclusive: list[list[tuple[str, str]]] = field(default_factory=list)
+    """Families of flags, each flag with its label when set. Once one is, the rest say nothing."""
 
     @property
     def numeric(self) -> list[str]:
@@ -82,14 +86,20 @@ class Encoding:
             frame = frame.set_axis(header, axis=1)
         names = list(frame.columns)
         columns: dict[str, Any] = {}
+        absent = [name for name in self.levels if match_name(name, names) is None]
+        if absent and len(absent) < len(modelled):
+            frame = frame.assign(**dict.fromkeys(absent, _ABSENT))
+            cause = f"the data has no column {', '.join(map(repr, absent))}"
+            remedy = "Rows are scored by their other columns, which is less sure"
+            warn(DataWarning(cause, remedy))
         for name in modelled:
-            column = frame[find_name(name, names)]
+            column = frame[find_name(name, list(frame.columns))]
             if name in self.levels:
                 columns[name] = as_labels(column).array
             elif name in self.dates:
-                columns[name] = as_dates(column, self.dates[name]).array
+                columns[name] = as_dates(column, *self.dates[name]).array
             else:
-                columns[name] = self._numbers(column)
+                columns[name] = self._numbers(name, column)
         is_file = is_path(data) or frame.attrs.get("numbered", False)
         return pd.DataFrame(columns, copy=False), self._ids(frame, is_file)
 
@@ -111,8 +121,10 @@ class Encoding:
             warn(DataWarning(cause, remedy))
         return row_ids(frame, other)
 
-    def _numbers(self, column: pd.Series) -> Floats:
+    def _numbers(self, name: str, column: pd.Series) -> Floats:
         numbers = as_numbers(column)
+        if codes := self.scales[name].codes:
+            numbers = np.where(np.isin(numbers, codes), np.nan, numbers)
         if self.raw and (missing := np.isnan(numbers)).any():
             raise InputError(
                 f"{name_cell(column, int(np.argmax(missing)))}: the raw model allows no missing "
@@ -124,7 +136,7 @@ class Encoding:
 
     def encode(self, frame: pd.DataFrame) -> Cells:
         """The cells of a frame from `select`. Each row's depend on that row alone."""
-        columns = [(scale, self._numbers(frame[name])) for name, scale in self.scales.items()]
+        columns = [(scale, self._numbers(name, frame[name])) for name, scale in self.scales.items()]
         lower = upper = np.empty((len(frame), len(columns)))
         for start in range(0, len(frame), _BLOCK_ROWS):
             rows = slice(start, start + _BLOCK_ROWS)
@@ -141,8 +153,21 @@ class Encoding:
         codes = np.empty((len(frame), len(self.levels)), dtype=np.int32)
         for place, (name, levels) in enumerate(self.levels.items()):
             codes[:, place] = _level_codes(frame[name], levels)
+        for family in self._families():
+            is_told = np.zeros(len(frame), bool)
+            for place, yes in family:
+                codes[is_told, place] = -1
+                is_told |= codes[:, place] == yes
         sizes = np.array([len(levels) for levels in self.levels.values()], dtype=np.int32)
         return Cells(lower, upper, codes, sizes)
+
+    def _families(self) -> list[list[tuple[int, int]]]:
+        """`exclusive`, as places among the categorical columns and among their levels."""
+        places = {name: place for place, name in enumerate(self.levels)}
+        return [
+            [(places[name], self.levels[name].index(yes)) for name, yes in family if name in places]
+            for family in self.exclusive
+        ]
 
     def to_latent(self, name: str, values: ArrayLike) -> Floats:
         """A column's values on the latent scale: a smooth increasing map of the real line."""
@@ -163,6 +188,12 @@ class Encoding:
             values = scale.observe(latent[:, place])
             columns[name] = from_days(values) if name in self.dates else values
         if codes is not None:
+            codes = codes.copy()
+            for family in self._families():
+                is_told = np.zeros(len(codes), bool)
+                for place, yes in family:
+                    codes[is_told, place] = 1 - yes
+                    is_told |= codes[:, place] == yes
             for place, (name, levels) in enumerate(self.levels.items()):
                 columns[name] = pd.Categorical.from_codes(codes[:, place], pd.Index(levels))
         return pd.DataFrame(columns)
@@ -176,28 +207,35 @@ class Encoding:
                     "name": name,
                     "transform": scale.transform._asdict(),
                     "piles": [list(pile) for pile in scale.piles],
+                    "codes": list(scale.codes),
                 }
                 for name, scale in self.scales.items()
             ],
             "categorical": [[name, list(levels)] for name, levels in self.levels.items()],
             "id": self.id,
             "raw": self.raw,
-            "dates": dict(self.dates),
+            "dates": {name: one.day_first for name, one in self.dates.items()},
+            "latest_years": {name: one.latest_year for name, one in self.dates.items()},
+            "exclusive": [list(map(list, family)) for family in self.exclusive],
             "inputs": list(self.inputs),
         }
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Encoding":
-        """The inverse of `to_dict`."""
+        """The inverse of `to_dict`. Fields that format 1 did not have are empty by default."""
         try:
             scales = {}
             for fields in map(dict, saved["numeric"]):
                 name = fields.pop("name")
                 fields["transform"] = Transform(**fields["transform"])
                 fields["piles"] = tuple(map(tuple, fields["piles"]))
+                fields["codes"] = tuple(fields.get("codes", ()))
                 scales[name] = Scale(**fields)
             levels = dict(saved["categorical"])
-            return cls(scales, levels, saved["id"], saved["raw"], saved["dates"], saved["inputs"])
+            years = saved.get("latest_years", {})
+            dates = {name: Calendar(one, years.get(name)) for name, one in saved["dates"].items()}
+            exclusive = [list(map(tuple, family)) for family in saved.get("exclusive", [])]
+            return cls(scales, levels, saved["id"], saved["raw"], dates, saved["inputs"], exclusive)
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"the saved encoding is damaged: {error!r}") from None
 
@@ -207,4 +245,4 @@ def _level_codes(column: pd.Series, levels: list[str]) -> Ints:
     labels = as_labels(column).cat
     places = {label_key(level): place for place, level in enumerate(levels)}
     found = [places.get(label_key(label), -1) for label in labels.categories]
-    return np.array([*found, -1])[labels.codes.to_numpy()]
+    return np.array([*found, places.get(BLANK, -1)])[labels.codes.to_numpy()]

@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-import pandas as pd
-
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Message
 from gibbsmix.core.privacy import CROWD
-from gibbsmix.tables.decide.kinds import LABEL_KINDS, Decision
+from gibbsmix.tables.decide.decision import Decision
+from gibbsmix.tables.decide.kinds import LABEL_KINDS
 from gibbsmix.tables.decide.people import People
 from gibbsmix.tables.decide.tally import Tally
 from gibbsmix.tables.encode.encoding import Encoding
@@ -16,58 +15,49 @@ from gibbsmix.tables.encode.scales import Scale
 from gibbsmix.tables.limits import MAX_LEVELS
 from gibbsmix.tables.read.values import as_numbers
 
-POOLED = "(other)"
-"""The level that stands for a modelled category's rare ones."""
-
 
 def fit_encoding(
     decisions: dict[str, Decision], people: People, id: str | None, raw: bool
 ) -> tuple[Encoding, dict[str, Decision]]:
     """The encoding, and the decisions with each quantity's kind and treatment filled in."""
-    scales, levels, dates, told = {}, {}, {}, dict(decisions)
-    for name, one in decisions.items():
-        if one.role != "model" or one.column is None:
-            continue
+    scales, levels, told = {}, {}, dict(decisions)
+    used = {name: one for name, one in decisions.items() if one.role == "model"}
+    families: dict[str, dict[str, str]] = {}
+    for name, one in used.items():
+        assert one.column is not None
         if one.kind in LABEL_KINDS:
-            pooled = _pool_rare_levels(one.column, people)
-            levels[name], told[name] = list(pooled.cat.categories), replace(one, column=pooled)
+            levels[name] = _levels(name, one.levels)
+            if one.family and one.yes:
+                families.setdefault(one.family, {})[name] = one.yes
             continue
         numbers = as_numbers(one.column)
         if one.kind == "date":
-            scales[name], dates[name] = (
-                fit_scale(people.tally(numbers), "measurement"),
-                one.day_first,
-            )
+            scales[name] = fit_scale(people.tally(numbers), "measurement")
         elif raw:
             scales[name] = raw_scale(name, numbers)
         else:
             tally = people.tally(numbers)
             is_private = people.are_few(numbers, tally)
             scale = coarse_scale(tally) if is_private else fit_scale(tally, one.kind or None)
-            reason = Message(_treatment(scale, one.column.isna().sum()), *one.reason.remedy)
-            scales[name] = scale
+            notes = one.reason.cause, _treatment(scale, one.column.isna().sum())
+            reason = Message("; ".join(filter(None, notes)), *one.reason.remedy)
+            scales[name] = replace(scale, codes=one.codes)
             told[name] = replace(one, kind=one.kind or _kind(tally, scale), reason=reason)
-    return Encoding(scales, levels, id, raw, dates, list(decisions)), told
+    dates = {name: one.calendar for name, one in used.items() if one.calendar}
+    exclusive = [list(family.items()) for family in families.values()]
+    return Encoding(scales, levels, id, raw, dates, list(decisions), exclusive), told
 
 
-def _pool_rare_levels(labels: pd.Series, people: People) -> pd.Series:
-    levels = labels.cat.categories
-    crowded = people.gate.crowded(labels.cat.codes.to_numpy(), len(levels))
-    common = [level for level in levels[crowded] if level != POOLED]
-    if len(common) > MAX_LEVELS:
+def _levels(name: str, levels: tuple[str, ...]) -> list[str]:
+    if len(levels) > MAX_LEVELS:
+        cause = f"column {name!r} has {len(levels):,} categories and the limit is {MAX_LEVELS:,}"
+        raise InputError(cause, "Group them, or leave the column out")
+    if not levels:
         raise InputError(
-            f"column {labels.name!r} has {len(common):,} categories, of {MAX_LEVELS:,} allowed",
-            "Group them, or leave the column out",
-        )
-    if not common:
-        raise InputError(
-            f"column {labels.name!r} has no category with {CROWD} customers or more, "
+            f"column {name!r} has no category with {CROWD} customers or more, "
             "so it cannot be modelled as one"
         )
-    if len(common) == len(levels):
-        return labels
-    pooled = labels.cat.set_categories([*common, POOLED])
-    return pooled.mask(labels.notna() & pooled.isna(), POOLED)
+    return list(levels)
 
 
 def _kind(tally: Tally, scale: Scale) -> str:

@@ -96,12 +96,22 @@ def _needs_intervals(scale: Scale, tally: Tally) -> bool:
     )
 
 
+def _are_piles(tally: Tally, kind: str | None) -> bool:
+    """Whether the column is a few far-apart values. As steps or ends they would fill the line."""
+    most = {None: 2, "measurement": 3}.get(kind, 0)
+    if len(tally.values) > most or tally.counts.min() < CROWD:
+        return False
+    return not (tally.is_whole and np.diff(tally.values).max() == 1)
+
+
 def fit_scale(tally: Tally, kind: str | None) -> Scale:
     """The scale for a column with two values or more, of a given kind or of any."""
     step, offset = (1.0, 0.0) if kind == "count" and tally.is_whole else ties.find_step(tally)
     floor, ceiling = _ends(tally, kind)
+    if _are_piles(tally, kind):
+        step, offset, floor, ceiling = 0.0, 0.0, None, None
     transform = Transform()
-    if kind in (None, "amount", "count"):
+    if kind in (None, "amount", "count") and not _are_piles(tally, kind):
         transform = choose_transform(tally, step, floor, ceiling, forced=kind == "amount")
     ordered = tally.ordered
     if floor is not None:

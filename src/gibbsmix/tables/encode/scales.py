@@ -32,6 +32,8 @@ class Scale:
     """Values that many rows share inside the range, each with its cell's latent half width."""
     never_negative: bool = False
     """Whether this is an amount or a count with no refunds, so that none should be simulated."""
+    codes: tuple[float, ...] = ()
+    """Numbers that stand for a missing value."""
 
     def to_latent(self, values: Floats) -> Floats:
         """The smooth increasing map."""

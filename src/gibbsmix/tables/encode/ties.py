@@ -85,25 +85,11 @@ def _tied_step(tally: Tally) -> tuple[float, float]:
     return 0.0, 0.0
 
 
-def _decimal_step(tally: Tally) -> float:
-    """The last decimal place that the values use, if they stop well short of a float's."""
-    values = tally.values[:: 1 + len(tally.values) // 500]
-    size = float(np.median(np.abs(values)))
-    if not 1e-20 < size < 1e20:
-        return 0.0
-    first = int(np.log10(size))
-    for place in range(first if len(values) > 10 else min(first, 0), first - 11, -1):
-        steps = values / 10.0**place
-        if (_off_grid(steps) <= 1e-14 * np.abs(steps)).all():
-            return float(f"1e{place}")
-    return 0.0
-
-
 def find_step(tally: Tally) -> tuple[float, float]:
     """The step that values are rounded to, or zero, and the grid's offset from zero."""
     step, anchor = _tied_step(tally)
     if not step:
-        return _decimal_step(tally), 0.0
+        return tally.decimal_step, 0.0
     offset = anchor - step * round(anchor / step)
     return step, _shorten(offset, 1e-3 * step) if abs(offset) > _TOLERANCE * step else 0.0
 

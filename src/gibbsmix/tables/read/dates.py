@@ -1,10 +1,13 @@
 """Dates that arrive as text, or as the numbers that programs write for them."""
 
+from datetime import date
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
 from gibbsmix.core.errors import InputError
-from gibbsmix.tables.names import hints_date, name_cell, names_id
+from gibbsmix.tables.names import hints_birth, hints_date, name_cell, names_id
 from gibbsmix.tables.read.labels import as_text, sample
 from gibbsmix.tables.read.numerals import is_filled
 from gibbsmix.tables.read.values import as_numbers, from_days, is_dated, is_numeric, without_zone
@@ -16,12 +19,30 @@ _DATE = (
     r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?[- ][A-Za-z]{3,9}[- ,]+\d{2,4}"
     r"|[A-Za-z]{3,9} \d\d?,? \d{4})([T ,]+\d\d?:\d\d.*)?"
 )
+_SERIAL = r"\d{4,5}([.,]\d+)?"
+_SHORT_YEAR = r"^(\d\d?[-/.]\d\d?[-/.]|\d\d?[- ][A-Za-z]{3,9}[- ,]+)(\d\d)($|[T ,].*)"
+_YEARS_AHEAD = 10
+"""How far in the future the middle of a column of dates may lie, as those of expiry do."""
+
+
+class Calendar(NamedTuple):
+    """How a column writes its dates."""
+
+    day_first: bool = False
+    latest_year: int | None = None
+    """The last year that two digits can mean. None for 49 years from now."""
 
 
 def holds_dates(column: pd.Series) -> bool:
     """Whether a column holds dates: by its dtype, as text, as 20240131, or as serial numbers."""
     if column.dtype.kind not in "iuf":
-        return is_dated(column) or bool(as_text(sample(column)).str.fullmatch(_DATE).mean() > 0.9)
+        if is_dated(column):
+            return True
+        text = as_text(sample(column))
+        is_date = text.str.fullmatch(_DATE, na=False)
+        # A workbook's cell that has lost its format shows the serial number.
+        is_either = is_date | _serial_days(text).notna() | ~is_filled(text)
+        return bool(2 * is_date.sum() > is_filled(text).sum() and is_either.mean() > 0.9)
     name, numbers = str(column.name), column.to_numpy(float, na_value=np.nan)
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
     if _SERIAL_DAYS[0] <= low <= high <= _SERIAL_DAYS[1]:
@@ -30,6 +51,29 @@ def holds_dates(column: pd.Series) -> bool:
         return False
     month, day = np.divmod(column.dropna().unique() % 10_000, 100)
     return len(day) >= 5 and bool((np.isin(month, range(1, 13)) & np.isin(day, range(1, 32))).all())
+
+
+def _serial_days(text: pd.Series) -> pd.Series:
+    days = text.where(text.str.fullmatch(_SERIAL, na=False)).str.replace(",", ".").astype(float)
+    return days.where(days.between(*_SERIAL_DAYS)) - _SERIAL_EPOCH
+
+
+def latest_year(column: pd.Series) -> int | None:
+    """The last year that a column's two-digit years can mean, if it has any.
+
+    Births are in the past. Other dates are one stretch of time, so a century turns in their
+    widest gap.
+    """
+    if is_dated(column):
+        return None
+    short = as_text(column).drop_duplicates().str.extract(_SHORT_YEAR)[1].dropna()
+    years, now = np.unique(short.astype(int)), date.today().year
+    if not len(years) or hints_birth(str(column.name)):
+        return now if len(years) else None
+    gaps = np.diff(years, append=years[0] + 100)
+    last, gap = int(years[np.argmax(gaps)]), int(gaps.max())
+    middle = now + _YEARS_AHEAD - (now + _YEARS_AHEAD - last + (100 - gap) // 2) % 100
+    return middle + (100 - gap) // 2 + gap // 2
 
 
 def is_day_first(column: pd.Series) -> bool | None:
@@ -42,7 +86,9 @@ def is_day_first(column: pd.Series) -> bool | None:
     return None if len(parts) and day_first == month_first else bool(day_first)
 
 
-def as_dates(column: pd.Series, day_first: bool = False) -> pd.Series:
+def as_dates(
+    column: pd.Series, day_first: bool = False, latest_year: int | None = None
+) -> pd.Series:
     """Dates without a time zone. A cell that is no date is refused."""
     if is_dated(column):
         return without_zone(column)
@@ -54,12 +100,20 @@ def as_dates(column: pd.Series, day_first: bool = False) -> pd.Series:
     dates = without_zone(pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True))
     others = text[dates.isna() & text.str.fullmatch(_DATE, na=False)].unique()
     if len(others):
+        spelled = pd.Series(others)
+        if latest_year is not None:
+            before, year, after = (part for _, part in spelled.str.extract(_SHORT_YEAR).items())
+            full = latest_year - (latest_year - year.astype(float)) % 100
+            spelled = spelled.mask(year.notna(), before + as_text(full) + after)
         parsed = pd.to_datetime(
-            others, format="mixed", dayfirst=day_first, errors="coerce", utc=True
+            spelled.to_numpy(), format="mixed", dayfirst=day_first, errors="coerce", utc=True
         ).tz_convert(None)
         dates = dates.where(
             dates.notna(), pd.Series(parsed, others).reindex(text).set_axis(text.index)
         )
+    if (lost := dates.isna() & text.notna()).any():
+        dates = dates.copy()
+        dates[lost] = from_days(_serial_days(text[lost]).to_numpy()).array
     if (stray := dates.isna() & text.notna()).any():
         raise InputError(f"{name_cell(text, int(np.argmax(stray)))}, which is not a date")
     return dates

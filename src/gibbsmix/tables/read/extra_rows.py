@@ -39,15 +39,6 @@ def repeated_headers(text: pd.DataFrame) -> Bools:
     return found
 
 
-def starts_with_units(head: pd.DataFrame) -> bool:
-    """Whether the first row has no digit, but `kg` or `-` over the columns of numbers."""
-    first = head.iloc[0].astype("str")
-    if len(head) < _FOOT_ROWS or first.str.contains(r"\d|^-?inf$", na=False).any():
-        return False
-    numeric = [str(name) for name in head if is_numeral(head[name].iloc[1:_FOOT_ROWS]).all()]
-    return bool(numeric) and bool(2 * first[numeric].count() > len(numeric))
-
-
 def footnotes(text: pd.DataFrame) -> Bools:
     """The last rows, if they hold a phrase or two where the rows above hold single words."""
     found = np.zeros(len(text), dtype=bool)

@@ -1,19 +1,28 @@
 """Find the header among the first rows of a file, below any title."""
 
+import re
 from collections import Counter
 from itertools import pairwise
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from gibbsmix.core.arrays import Bools
 from gibbsmix.core.errors import DataWarning, InputError, warn
 from gibbsmix.tables.limits import check_size
 from gibbsmix.tables.names import clean_names
-from gibbsmix.tables.read.numerals import is_numeral
+from gibbsmix.tables.read.labels import MISSING
+from gibbsmix.tables.read.numerals import is_filled, is_numeral
 
 Rows = list[list[str]]
+Cells = NDArray[np.object_]
 
 HEAD_ROWS = 200
 """How far into a file its header is looked for."""
+_VALUE = re.compile(r"\S{0,4}\d\S*( \S+)?")
+_MOST_ROWS = 3
+"""The rows of a header, not counting the one in which pandas names its index."""
 
 
 def is_blank(row: list[str]) -> bool:
@@ -64,14 +73,96 @@ def find_header(rows: Rows, *, below_title: bool) -> tuple[list[str], int]:
         raise InputError("the table is empty: it has no header and no rows")
     first = next(position for position, row in enumerate(rows) if not is_blank(row))
     position = _header_position(rows) if below_title else first
-    header = rows[position]
-    check_size(0, len(header))
-    if not _is_data(header, rows[position + 1 :]):
-        return clean_names(header), position + 1
+    check_size(0, len(rows[position]))
+    if stacked := _stacked_header(rows, position, first if below_title else position):
+        return stacked
+    if not _is_data(rows[position], rows[position + 1 :]):
+        return clean_names(rows[position]), position + 1
     if position > first:
         # What looked like a title is the only header there is.
         position = max(above for above in range(position) if not is_blank(rows[above]))
         return clean_names(rows[position]), position + 1
-    cause = "the file has no header, so its columns are named x0, x1, ..."
-    warn(DataWarning(cause))
-    return [f"x{place}" for place in range(len(header))], position
+    warn(DataWarning("the file has no header, so its columns are named x0, x1, ..."))
+    return [f"x{place}" for place in range(len(rows[position]))], position
+
+
+def _stacked_header(rows: Rows, position: int, earliest: int) -> tuple[list[str], int] | None:
+    """`find_header`'s result, if the header has several rows in or next to this one."""
+    width = max(map(len, rows))
+    padded = [
+        [cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows[: position + 30]
+    ]
+    cells = np.array(padded, object)
+    filled = cells != ""
+    numeral = np.reshape(are_numerals(list(cells.flat)), cells.shape)
+    used = filled[position:].any(axis=0)
+    for top in range(max(earliest, position - _MOST_ROWS + 1), position + 1)[::-1]:
+        for end in range(max(top + 2, position + 1), min(top + _MOST_ROWS + 1, len(cells) - 2) + 1)[
+            ::-1
+        ]:
+            is_numeric = 2 * numeral[end:].sum(axis=0) > filled[end:].sum(axis=0)
+            if not filled[top:end].any(axis=1).all() or not is_numeric.any():
+                continue
+            names = _joined(cells[top:end], numeral[top:end], is_numeric, used, position - top)
+            if names:
+                return clean_names(names[: max(map(len, rows[top:end]))]), end
+    return None
+
+
+def _joined(cells: Cells, numeral: Bools, is_numeric: Bools, used: Bools, own: int) -> list[str]:
+    """The names that these rows give together, or none if they are not one header.
+
+    Row `own` is the one that spans the table, and `is_numeric` marks the columns of numbers.
+    """
+    filled = cells != ""
+    labels = int(np.argmin(filled[-1]))
+    # pandas ends with a row that holds only the names of its index.
+    has_index = (
+        len(cells) > 2 and labels and not filled[-1, labels:].any() and not numeral[-1].any()
+    )
+    if has_index and filled[-2, labels:][used[labels:]].all():
+        levels = cells[:-1, labels:]
+        names = [*cells[-1, :labels], *_join(levels)]
+        if len(set(levels[0])) < len(levels[0]) or not filled[:-1, :labels].any():
+            return names if _tell_apart(np.array(names)[used]) else []
+    if numeral[:, is_numeric].any() or len(cells) > _MOST_ROWS:
+        return []
+    if not _tell_apart(cells[own][used]):
+        # Each row must be needed, or it is a title above or the data below.
+        is_needed = not any(
+            _tell_apart(np.array(_join(part))[used]) for part in (cells[1:], cells[:-1])
+        )
+        names = _join(cells)
+        return names if is_needed and _tell_apart(np.array(names)[used]) else []
+    # Survey tools put each question's text, and then their own codes, below the names.
+    is_wordy = filled & np.array([is_filled(pd.Series(row, dtype="str")) for row in cells])
+    is_wordy &= ~np.isin(cells, MISSING) & ~numeral
+    # A first customer with a word for a number still has an id or a date, such as C7 or 2024-01-31.
+    has_values = any(_VALUE.fullmatch(cell) for cell in cells[1:].flat if cell not in cells[0])
+    if own == 0 and not has_values and (is_wordy[1:, is_numeric].mean(axis=1) > 0.5).all():
+        warn(
+            DataWarning(
+                f"left out {len(cells) - 1} row(s) of units or descriptions below the header"
+            )
+        )
+        return list(cells[0])
+    return []
+
+
+def _join(levels: Cells) -> list[str]:
+    """Each column's parts from the top down. A merged cell stands for the blank ones after it."""
+    parts = levels.copy()
+    for place in range(1, parts.shape[1]):
+        for level in range(len(parts) - 1):
+            if levels[: level + 1, place].any() or not levels[level:, place].any():
+                break
+            parts[level, place] = parts[level, place - 1]
+    return [
+        " ".join(dict.fromkeys(part for part in column if part and part != "Response"))
+        for column in parts.T
+    ]
+
+
+def _tell_apart(names: Cells) -> bool:
+    """Whether each column has a name of its own. pandas and R leave the first one blank."""
+    return len(set(names)) == len(names) and all(names[1:])

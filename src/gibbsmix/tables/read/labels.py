@@ -5,8 +5,10 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
-MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "\\N"]
+MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NaT", "NULL", "null", "#N/A", "<NA>", "\\N"]
 """Missing in any column."""
+BLANK = "(blank)"
+"""The other level of a column that has one label or none in each cell."""
 SAMPLE_ROWS = 5_000
 """The rows that settle how a column is written."""
 

@@ -24,6 +24,7 @@ _DIGITS = rf"(?:\d+(?:[.,{_GROUPING}]\d{{2,3}})*(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]
 _AFFIX = f"(?:{_UNIT}|[-+−()'{_SPACES}])*"
 _NUMERAL = rf"{_AFFIX}(?:{_DIGITS}|(?i:inf|infinity)){_AFFIX}"
 _EITHER_WAY = r"-?[1-9]\d{0,2}[.,]\d{3}"
+_OPTIONS = r"[1-9]\d?(, ?[1-9]\d?)*"
 _OPEN_END = r"[<>≤≥]=? ?\d+|\d+ ?(\+|or more)"
 _QUANTITY = r"[$€£]?-?\d[\d.,]* ?[A-Za-z°/²]{1,8}"
 
@@ -93,6 +94,8 @@ def holds_numbers(text: pd.Series, wanted: bool = False) -> bool:
         if wanted and 5 * cells.nunique() > len(cells):
             return True
         return not (names_id(name) or is_code(cells)) and bool(numeral.all())
+    if _are_options(cells):
+        return False
     if not wanted and is_code(cells):
         lengths = cells.str.len()  # One amount typed as 05 does not make a code of the rest.
         if lengths.min() >= min(lengths.max(), 6):
@@ -107,11 +110,33 @@ def holds_numbers(text: pd.Series, wanted: bool = False) -> bool:
     return bool(numeral.mean() > 0.9 and not cells[~numeral].str.fullmatch(_OPEN_END).all())
 
 
+def _are_options(cells: pd.Series) -> bool:
+    """Whether `1,3` lists the options that were ticked, as survey tools write them.
+
+    Such lists name no option twice, and come in rising order or with more than two options.
+    """
+    if not _matches(cells, _OPTIONS).all():
+        return False
+    lists = [[*map(int, cell.split(","))] for cell in cells[cells.str.contains(",")].unique()]
+    if any(len(set(ticked)) < len(ticked) for ticked in lists):
+        return False
+    if any(len(ticked) > 2 for ticked in lists):
+        return True
+    firsts, seconds = ({ticked[place] for ticked in lists} for place in (0, 1))
+    is_rising = all(first < second for first, second in lists)
+    return is_rising and len(seconds) > 1 and max(seconds) <= 2 * len(firsts | seconds)
+
+
 def find_marks(columns: list[pd.Series], sep: str | None = None) -> list[Marks]:
     """How each column writes its numbers. One that does not tell follows the others."""
     shown = [_shown_decimal(text) for text in columns]
     if evidence := set(shown) - {None}:
-        agreed = evidence.pop() if len(evidence) == 1 else None
+        # Cells such as 3,1 may be options, so they cannot turn another column's 130,000 into 130.
+        is_sure = sep == ";" or any(
+            mark and not _matches(text.dropna(), _OPTIONS).all()
+            for mark, text in zip(shown, columns, strict=True)
+        )
+        agreed = evidence.pop() if len(evidence) == 1 and is_sure else None
         return [Marks(mark or agreed) for mark in shown]
     return [Marks(_assumed_decimal(text, sep)) for text in columns]
 

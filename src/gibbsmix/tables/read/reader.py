@@ -20,6 +20,7 @@ from gibbsmix.tables.read import extra_rows, numerals
 from gibbsmix.tables.read.blocks import text_blocks
 from gibbsmix.tables.read.delimited import open_text, text_rows, undecodable
 from gibbsmix.tables.read.labels import SAMPLE_ROWS, as_text
+from gibbsmix.tables.read.missing import blank_out
 from gibbsmix.tables.read.numerals import Marks
 from gibbsmix.tables.read.workbooks import sheet_rows
 
@@ -35,6 +36,7 @@ class _Options:
     encoding: str | None = None
     skiprows: int | None = None
     sheet: str | int | None = None
+    na_values: Any = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -71,6 +73,7 @@ def read(
     encoding: str | None = None,
     skiprows: int | None = None,
     sheet: str | int | None = None,
+    na_values: Any = None,
 ) -> pd.DataFrame:
     """Read a CSV, TSV, Excel or Parquet file, with numbers as numbers and ids as text.
 
@@ -82,6 +85,8 @@ def read(
         encoding: Default: UTF-8.
         skiprows: How many lines lie above the header. Default: those that look like a title.
         sheet: A workbook's sheet, by name or position from zero. Default: the first with a table.
+        na_values: More values that mean missing, as in pandas: one, a list, or a mapping from a
+            column to its own. A number matches however it is written.
 
     Returns:
         A row for each of the file's, without titles, totals and notes.
@@ -96,7 +101,9 @@ def read(
             "Fit a sample of the rows, and score the whole file",
         )
     blocks, rows = [], 0
-    for block in _blocks(file, _Options(sep, decimal, thousands, encoding, skiprows, sheet)):
+    for block in _blocks(
+        file, _Options(sep, decimal, thousands, encoding, skiprows, sheet, na_values)
+    ):
         blocks.append(block)
         rows += len(block)
         limits.check_size(rows, block.shape[1])
@@ -128,7 +135,7 @@ def _blocks(path: Path, options: _Options) -> Iterator[pd.DataFrame]:
         raise InputError(f"{path} is {'a folder' if os.path.isdir(path) else 'not found'}")
     try:
         if path.suffix.lower() in _PARQUET:
-            yield from _parquet_blocks(path)
+            yield from (blank_out(block, options.na_values) for block in _parquet_blocks(path))
         elif path.suffix.lower() in _WORKBOOKS:
             sheet = sheet_rows(path, options.sheet, options.decimal_mark or ".")
             yield from _parse(iter(sheet[options.skiprows :]), options, None)
@@ -190,13 +197,13 @@ def _with_numbers(text: pd.DataFrame, marks: dict[str, Marks]) -> pd.DataFrame:
 
 def _warn_left_out(rows: pd.DataFrame) -> None:
     first = ", ".join(rows.iloc[0].dropna().iloc[:4])[:60]
-    cause = f"left out {len(rows)} row(s) of totals, notes, units or headers, such as {first!r}"
+    cause = f"left out {len(rows)} row(s) of totals, notes or headers, such as {first!r}"
     warn(DataWarning(cause))
 
 
 def _parse(rows: Iterator[list[str]], options: _Options, sep: str | None) -> Iterator[pd.DataFrame]:
     """Rows of text cells as blocks of customers."""
-    blocks = text_blocks(rows, options.skiprows)
+    blocks = (blank_out(text, options.na_values) for text in text_blocks(rows, options.skiprows))
     first: list[pd.DataFrame] = []
     while sum(map(len, first)) < SAMPLE_ROWS and (block := next(blocks, None)) is not None:
         first.append(block)
@@ -206,9 +213,6 @@ def _parse(rows: Iterator[list[str]], options: _Options, sep: str | None) -> Ite
     padding = [name for name in head if str(name).startswith("Unnamed: ")]
     padding = [name for name in padding if head[name].isna().all()]
     marks = _find_marks(head.drop(columns=padding), options, sep)
-    if extra_rows.starts_with_units(head):
-        _warn_left_out(head.iloc[:1])
-        first[0] = first[0].iloc[1:]
     start, sums = 0, pd.Series(dtype=float)
     for text, following in pairwise(chain(first, blocks, [None])):
         assert text is not None

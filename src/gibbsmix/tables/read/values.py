@@ -9,12 +9,15 @@ from pandas.api import types
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Option
-from gibbsmix.tables.names import name_cell
+from gibbsmix.tables.names import hints_duration, name_cell
 from gibbsmix.tables.read import numerals
 from gibbsmix.tables.read.labels import as_text, sample
 
 _EPOCH = np.datetime64(0, "us")
 _DAY = np.timedelta64(1, "D")
+_CLOCK = r"\d+:\d\d:\d\d(\.\d+)?"
+_DURATION = rf"-?\d+ days?(,? \+?{_CLOCK})?|P\d+DT\d+H\d+M[\d.]+S"
+"""As pandas and Python write them."""
 
 
 def is_numeric(column: pd.Series) -> bool:
@@ -27,6 +30,15 @@ def is_numeric(column: pd.Series) -> bool:
 def is_dated(column: pd.Series) -> bool:
     """Whether the dtype is one of dates."""
     return column.dtype.kind == "M"
+
+
+def holds_quantities(text: pd.Series, wanted: bool) -> bool:
+    """Whether a column of text was meant as numbers or as durations."""
+    cells = sample(text)
+    is_length = hints_duration(str(text.name)) or cells.str.fullmatch(_DURATION).any()
+    if is_length and cells.str.fullmatch(f"{_DURATION}|{_CLOCK}").mean() > 0.9:
+        return True
+    return numerals.holds_numbers(text, wanted)
 
 
 def without_zone(dates: pd.Series) -> pd.Series:
@@ -56,6 +68,8 @@ def as_numbers(column: pd.Series) -> Floats:
 
 
 def _from_text(text: pd.Series) -> Floats:
+    if text.str.fullmatch(f"{_DURATION}|{_CLOCK}", na=False).any():
+        return _from_durations(text)
     (marks,) = numerals.find_marks([sample(text)])
     numbers = numerals.to_numbers(text, marks)
     if numbers is not None:
@@ -69,6 +83,14 @@ def _from_text(text: pd.Series) -> Floats:
         ", or leave the column out with ",
         Option("columns", {text.name: "ignore"}),
     )
+
+
+def _from_durations(text: pd.Series) -> Floats:
+    is_duration = text.str.fullmatch(f"{_DURATION}|{_CLOCK}", na=False)
+    if (stray := numerals.is_filled(text) & ~is_duration).any():
+        cause = f"{name_cell(text, int(np.argmax(stray)))}, which is not a duration"
+        raise InputError(cause, "Correct or empty the cell")
+    return np.asarray(pd.to_timedelta(text.where(is_duration)).to_numpy() / _DAY)
 
 
 def as_floats(values: Any) -> Floats:

@@ -1,0 +1,69 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import gibbsmix as gm
+
+RANDOM = np.random.default_rng(0)
+LINES = pd.DataFrame(
+    {
+        "customer_id": np.arange(120) % 30 + 100,
+        "year": np.arange(120) // 30 % 2 + 2022,
+        "amount": RANDOM.lognormal(3, 1, 120).round(2),
+        "items": RANDOM.integers(1, 9, 120),
+    }
+)
+BY_CUSTOMER = LINES.groupby("customer_id")
+SUMMARIES = {
+    "one column": BY_CUSTOMER.agg({"amount": ["sum", "min", "max"]}),
+    "two columns": BY_CUSTOMER.agg({"amount": ["sum", "max"], "items": ["sum", "max"]}),
+    "one each": BY_CUSTOMER.agg({"amount": ["sum"], "items": ["max"]}),
+    "by year": LINES.pivot_table(["amount", "items"], "customer_id", "year"),
+    "three rows": LINES.pivot_table(["amount", "items"], "customer_id", "year", ["sum", "max"]),
+}
+BODY = "".join(f"{1000 + row},{20 + row},{row % 5},Oslo\n" for row in range(12))
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("name", SUMMARIES)
+def test_the_header_rows_that_pandas_writes_are_joined(tmp_path, name, suffix):
+    summary, path = SUMMARIES[name], tmp_path / f"table.{suffix}"
+    (summary.to_csv if suffix == "csv" else summary.to_excel)(path)
+    table = gm.read(path)
+    assert list(table) == ["customer_id", *(" ".join(map(str, one)) for one in summary.columns)]
+    np.testing.assert_allclose(table.astype(float), summary.reset_index())
+
+
+@pytest.mark.filterwarnings("ignore:left out")
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("id,spend,spend,city\n,sum,max,\n", "id|spend sum|spend max|city"),
+        ("id,spend,,city\n,sum,max,\n", "id|spend sum|spend max|city"),
+        (",May,,June\nid,sum,max,sum\n", "id|May sum|May max|June sum"),
+        (
+            "Survey\nid,How much?,,Where?\n,Wine,Beer,Response\n",
+            "id|How much? Wine|How much? Beer|Where?",
+        ),
+        ("id,Q1,Q2,Q3\nRespondent,Your age?,From 1 to 5?,Where?\n", "id|Q1|Q2|Q3"),
+        (
+            "id,Q1,Q2,Q3\nid,Age?,Q2,Where?\n" + ",".join(['"{""ImportId"":""QID1""}"'] * 4) + "\n",
+            "id|Q1|Q2|Q3",
+        ),
+        ("Customers,,,\nid,age,visits,city\n", "id|age|visits|city"),
+    ],
+)
+def test_a_header_of_several_rows_gives_no_customer(tmp_path, header, names):
+    (tmp_path / "table.csv").write_text(header + BODY)
+    table = gm.read(tmp_path / "table.csv")
+    assert "|".join(table) == names
+    assert table.iloc[:, 1].tolist() == list(range(20, 32))
+
+
+@pytest.mark.parametrize("first", ["C7,,,", "C7,unknown,n/a,Oslo", "C7,none,never,Oslo", ",,,Oslo"])
+@pytest.mark.parametrize("header", ["id,age,visits,city", ",age,visits,city"])
+def test_a_first_customer_without_numbers_is_no_header(tmp_path, header, first):
+    body = BODY.replace("\n1", "\nC1")
+    (tmp_path / "table.csv").write_text(f"{header}\n{first}\nC8,,,\nC{body}")
+    assert len(gm.read(tmp_path / "table.csv")) == 14
