@@ -41,3 +41,10 @@ def test_ids_types_and_cells_survive(index):
 def test_ids_of_mixed_types_come_back_as_text():
     frame = customers(ROWS).drop(columns="customer_id").set_axis(["a", *range(1, ROWS)])
     assert list(unpack_table(pack_table(prepare(frame))).ids[:2]) == ["a", "1"]
+
+
+def test_a_reason_keeps_its_remedy_as_data():
+    table = prepare("data/penguins.csv")
+    remedy = unpack_table(pack_table(table)).reasons["year"].remedy
+    assert remedy == table.reasons["year"].remedy
+    assert remedy[-1].value == {"year": "category"}

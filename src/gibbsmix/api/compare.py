@@ -76,7 +76,7 @@ def compare(
             "prior and expected_clusters centre the default set, so they cannot go with priors. "
             "See calibrate for a family"
         )
-    table = prepare(data, columns=columns, id=id, raw=raw)
+    table = prepare(data, columns=columns, id=id, raw=raw, missing_codes=base in (None, Gaussian()))
     base = Gaussian() if base is None else base
     if priors is None:
         plan = _default_plan(table, choose_prior(prior, expected_clusters, table), base)

@@ -12,7 +12,7 @@ from gibbsmix.core.errors import DriftWarning, InputError, warn
 from gibbsmix.core.files import PathLike
 from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.segments import drift, outcomes
-from gibbsmix.segments.alignment import align
+from gibbsmix.segments.alignment import align, refuse_modelled
 from gibbsmix.segments.handover.scorecard import Scorecard, fit_scorecard
 from gibbsmix.segments.mix import segment_mix
 from gibbsmix.segments.record import Segmentation
@@ -51,6 +51,7 @@ class Segments(Segmentation):
         a file or DataFrame with the id and one other column. Missing values are left out.
         """
         fitted = self.fitted("outcome to summarize")
+        refuse_modelled(outcome, fitted.labels.index, fitted.frame, self.encoding.categorical)
         return outcomes.summarize(outcome, fitted.labels, fitted.frame)
 
     def mix(self, by: Any) -> pd.DataFrame:

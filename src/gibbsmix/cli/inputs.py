@@ -27,7 +27,8 @@ def reading_options(reading: Reading) -> dict[str, Any]:
     """The arguments of `gm.read`. A sheet such as `2024` is a name, and `1` a position."""
     sheet = reading.sheet
     is_position = sheet is not None and sheet.isdecimal() and len(sheet) <= 2
-    return vars(reading) | {"sheet": int(str(sheet)) if is_position else sheet}
+    gaps = reading.na_values and [one for text in reading.na_values for one in text.split(",")]
+    return vars(reading) | {"sheet": int(str(sheet)) if is_position else sheet, "na_values": gaps}
 
 
 def column_requests(given: list[str], names: list[str]) -> dict[str, str]:

@@ -19,11 +19,12 @@ from gibbsmix.cli.options import Modelling, Ordering, Output, Reading, Sampling,
 from gibbsmix.cli.order_lines import are_to_roll_up, roll_up_and_say
 from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.core.folders import holding, replacing_together
+from gibbsmix.core.messages import Option
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.priors.notation import parse_prior
 from gibbsmix.priors.prior import Prior
 from gibbsmix.segments import outcomes
-from gibbsmix.segments.alignment import align
+from gibbsmix.segments.alignment import align, refuse_modelled
 from gibbsmix.segments.mix import segment_mix
 from gibbsmix.tables.names import match_name
 from gibbsmix.tables.orders.rollup import RollUp
@@ -122,7 +123,11 @@ class Job:
                 "do not apply. Give the table to fit it again"
             )
         if (name := self._find_outcome(table.frame)) and table.decisions["used"][name]:
-            raise InputError(f"{name!r} was fitted on, so it cannot be the outcome")
+            raise InputError(
+                f"{name!r} was fitted on, so it cannot be the outcome",
+                "Fit the table again with ",
+                Option("outcome", name),
+            )
         self._check_against(table)
 
     def _find_outcome(self, frame: pd.DataFrame) -> str | None:
@@ -157,6 +162,8 @@ class Job:
                 outcomes.summarize(self.outcome, pd.Series(1, table.ids), table.frame)
         except InputError as error:
             raise InputError(f"--outcome {self.segmenting.outcome}: {error.cause}") from None
+        if self.outcome is not None:
+            refuse_modelled(self.outcome, table.ids, table.frame, table.encoding.categorical)
 
     @property
     def _inputs(self) -> list[Path | None]:

@@ -43,6 +43,9 @@ class Reading:
     encoding: Annotated[str | None, _read("NAME", "Such as cp1252. Default: UTF-8.")] = None
     skiprows: Annotated[int | None, _read("N", "Lines above the header.")] = None
     sheet: Annotated[str | None, _read("NAME", "A workbook's sheet, or its place from 0.")] = None
+    na_values: Annotated[
+        list[str] | None, _read("A,B", 'More values that mean missing, such as "99,refused".')
+    ] = None
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gibbsmix.core.errors import InputError
+from gibbsmix.core.messages import Option
 from gibbsmix.tables.names import find_name, match_name
 from gibbsmix.tables.read.sources import as_frame, is_path, row_ids
 
@@ -37,6 +38,27 @@ def align(given: Any, ids: pd.Index, frame: pd.DataFrame, what: str) -> pd.Serie
             "Give one for each, or a Series indexed by id",
         )
     return values.reset_index(drop=True)
+
+
+def refuse_modelled(outcome: Any, ids: pd.Index, frame: pd.DataFrame, modelled: list[str]) -> None:
+    """Refuse an outcome that is one of these modelled columns, under any name or spelling.
+
+    Segments that were fitted to a value differ in it, whether or not anything else predicts it.
+    """
+    values = align(outcome, ids, frame, "the outcome")
+    pattern = pd.factorize(values)[0]
+    for name in modelled:
+        column = frame[name]
+        if column.dtype == "category":
+            is_same = np.array_equal(pd.factorize(column)[0], pattern)
+        else:
+            is_same = values.dtype.kind in "iuf" and column.equals(values.astype(float))
+        if is_same:
+            raise InputError(
+                f"column {name!r} was modelled, so the segments would flatter it as an outcome",
+                "Fit again with ",
+                Option("columns", {name: "describe"}),
+            )
 
 
 def _only_column(table: pd.DataFrame, ids: pd.Index, what: str) -> pd.Series:

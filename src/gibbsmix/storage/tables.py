@@ -1,6 +1,7 @@
 """Tables in a saved file. Parquet keeps every type of column and index, and runs no code."""
 
 import io
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gibbsmix.core.files import Contents
+from gibbsmix.core.messages import Message, Option
 from gibbsmix.tables.decide.people import People
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.table import Table
@@ -36,6 +38,10 @@ def pack_table(table: Table) -> Contents:
         for name, column in table.frame.select_dtypes("category").items()
     }
     facts = {"encoding": table.encoding.to_dict(), "id_names": names, "levels": levels}
+    facts["messages"] = {
+        name: [one.cause, *(part if isinstance(part, str) else asdict(part) for part in one.remedy)]
+        for name, one in table.messages.items()
+    }
     arrays = {name: frame_to_bytes(frame) for name, frame in frames.items()}
     return Contents(
         facts | {"person_column": table.people.column}, arrays | {"people": table.people.of_row}
@@ -54,4 +60,8 @@ def unpack_table(saved: Contents) -> Table:
     if len(index) != len(frame) or len(frame) < 2 or not all(encoding.levels.values()):
         raise ValueError("inconsistent table")
     people = People(saved.arrays["people"], saved.facts["person_column"])
-    return Table(frame, index, decisions, encoding, encoding.encode(frame), people)
+    messages = {
+        name: Message(cause, *(part if isinstance(part, str) else Option(**part) for part in parts))
+        for name, (cause, *parts) in saved.facts.get("messages", {}).items()
+    }
+    return Table(frame, index, decisions, encoding, encoding.encode(frame), people, messages)
