@@ -36,7 +36,7 @@ def movements(labels: "pd.Series[int]", earlier: "pd.Series[int]") -> pd.DataFra
     both = pd.concat({"earlier segment": then, "segment": now}, axis=1, sort=False)
     if len(both) == len(then) + len(now):
         return None
-    return both.fillna(ABSENT).astype("int64").droplevel(1).rename_axis(labels.index.name)
+    return both.fillna(ABSENT).astype("int64").droplevel(1).rename_axis(str(labels.index.name))
 
 
 def _by_occurrence(labels: "pd.Series[int]") -> "pd.Series[int]":

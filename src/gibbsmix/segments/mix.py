@@ -67,4 +67,4 @@ def _shrink(counts: Floats) -> Floats:
         total = own.sum() + alphas[picks]
         draws = rng.beta(own + masses, (total - own - masses).clip(1e-300))
         summaries.append([((own + masses) / total).mean(axis=0), *interval(draws)])
-    return np.moveaxis(summaries, 1, 0)
+    return np.moveaxis(np.array(summaries), 1, 0)

@@ -50,7 +50,13 @@ class _Layout:
         matrix, categories = 1 + self.columns, 1 + self.columns + self.pairs
         starts = categories + np.cumsum([0, *(count + 1 for count in self.levels)])
         levels = np.setdiff1d(np.arange(categories, starts[-1]), starts)
-        places = 0, slice(1, matrix), slice(matrix, categories), starts[:-1], levels
+        places: tuple[Any, ...] = (
+            0,
+            slice(1, matrix),
+            slice(matrix, categories),
+            starts[:-1],
+            levels,
+        )
         return {name: rows[..., at] for name, at in zip(names, places, strict=True)}
 
     def base(self, rows: Floats) -> Arrays:

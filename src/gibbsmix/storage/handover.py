@@ -14,7 +14,7 @@ def pack_handover(record: Segmentation) -> dict[str, Contents]:
         return {}
     inputs, terms, weights, agreement = record.scorecard
     facts = {"inputs": [one._asdict() for one in inputs], "terms": terms, "agreement": agreement}
-    arrays = {"weights": weights, "rules": frame_to_bytes(record.found_rules)}
+    arrays: dict[str, Any] = {"weights": weights, "rules": frame_to_bytes(record.found_rules)}
     return {"handover": Contents(facts, arrays)}
 
 

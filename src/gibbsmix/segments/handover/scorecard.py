@@ -44,7 +44,7 @@ class Input(NamedTuple):
             return np.asarray(column == self.argument, np.float64)
         values = as_floats(column)
         if self.kind == "line":
-            return np.nan_to_num(np.interp(values, *self.argument))
+            return np.asarray(np.nan_to_num(np.interp(values, *self.argument)))
         if self.kind == "gap":
             return np.isnan(values).astype(np.float64)
         beyond = values <= self.argument if self.kind == "at most" else values >= self.argument
@@ -102,7 +102,7 @@ def _made_up(frame: pd.DataFrame, encoding: Encoding, rng: np.random.Generator) 
         if scale := encoding.scales.get(str(name)):
             values = as_floats(column)
             latent = scale.to_latent(values) + noises * rng.standard_normal(len(rows))
-            still = np.isin(values, [scale.floor, scale.ceiling]) & (noises < max(_NOISES))
+            still = ((values == scale.floor) | (values == scale.ceiling)) & (noises < max(_NOISES))
             moved = encoding.only([str(name)]).decode(latent[:, None])[name]
             column = moved.mask(still, column)
         else:
@@ -129,7 +129,9 @@ def _line(values: Floats, scale: Scale) -> tuple[list[float], list[float]]:
     lows, highs = (scale.from_latent(grid + side * _KNOT_STEP / 3) for side in (-1, 1))
     finite = np.isfinite(lows) & np.isfinite(highs)
     knots = np.array(list(map(roundest, lows[finite], highs[finite])))
-    knots = np.unique(knots.clip(scale.floor, scale.ceiling))
+    knots = np.unique(
+        np.clip(knots, scale.floor, scale.ceiling if scale.ceiling is not None else np.inf)
+    )
     heights, kept = scale.to_latent(knots).clip(grid[0], grid[-1]), [0, len(knots) - 1]
     while (
         errors := np.abs(np.interp(knots, knots[kept], heights[kept]) - heights)
@@ -159,7 +161,7 @@ def _regress(design: Floats, labels: Ints, count: int) -> Floats:
         # Chances that vanish would be subnormal numbers, which are slow to multiply.
         slope = (np.exp(logs.clip(-30)) - wanted) @ white.T / len(labels)
         value = -np.sum(logs * wanted, dtype=np.float64) / len(labels)
-        return value + _RIDGE * (flat @ flat), slope.ravel() + 2 * _RIDGE * flat
+        return float(value + _RIDGE * (flat @ flat)), slope.ravel() + 2 * _RIDGE * flat
 
     start = np.zeros(count * len(white))
     found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS})

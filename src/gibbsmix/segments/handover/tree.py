@@ -49,7 +49,8 @@ def grow(bins: Ints, ordered: Bools, labels: Ints, weights: Floats, gate: Gate) 
         """Each column's best split by Gini's impurity, best first."""
         places = keys[np.ix_(rows, columns)] + np.arange(len(columns)) * width * count
         size, each = len(columns) * width * count, np.repeat(weights[rows], len(columns))
-        masses = np.bincount(places.ravel(), each, size).reshape(len(columns), width, count)
+        masses = np.bincount(places.ravel(), each, size).astype(np.float64)
+        masses = masses.reshape(len(columns), width, count)
         gaps, known = masses[:, :1], masses[:, 1:]
         known = np.where(ordered[columns, None, None], known.cumsum(axis=1), known)
         # A gap is no level of a category, so it fails every test of one.

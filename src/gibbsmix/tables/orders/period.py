@@ -43,7 +43,7 @@ def day_after(moment: pd.Timestamp) -> pd.Timestamp:
 
 
 def _moment(as_of: object) -> pd.Timestamp:
-    moment = pd.NaT
+    moment: object = None
     if isinstance(as_of, str):
         moment = pd.to_datetime(as_of, format="ISO8601", errors="coerce")
     elif isinstance(as_of, date | np.datetime64):
