@@ -1,26 +1,24 @@
 """How well each fit predicts a row that it has not seen: leave-one-out by importance sampling."""
 
-import contextlib
 import math
 import warnings
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp
 
 from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.convergence import mcse
-from gibbsmix.posterior.likelihood import likelihood_snapshots, log_likelihood
+from gibbsmix.posterior.likelihood import by_chain, likelihood_snapshots
 from gibbsmix.posterior.posterior import Posterior
 
 MOST_ROWS = 2**14
 """A larger table is judged on this many rows, the same for every prior."""
 
-_WORK = 3e8
-_EVEN_WEIGHTS = 0.5
-_MOST_PARETO_K = 0.7
-_LEAST_EFFECTIVE_DRAWS = 25
+_WORK = 3e8  # For each prior, in about nanoseconds. More draws would barely move a difference.
+_EVEN_WEIGHTS = 0.5  # Weights that keep this share of their draws' worth have no tail to smooth.
+_MOST_PARETO_K = 0.7  # Beyond it no practical number of draws is enough (Vehtari et al. 2024).
+_LEAST_DRAWS = 25  # A tail is a fifth of the draws, and takes five to fit.
 
 
 class Loo(NamedTuple):
@@ -36,32 +34,22 @@ class Loo(NamedTuple):
 
 def likelihoods(posterior: Posterior, rows: Ints) -> Floats:
     """(chain, draw, row): the log likelihood of these rows, on as many draws as is cheap."""
-    snapshots = likelihood_snapshots(posterior, len(rows), _WORK)
-    return log_likelihood(posterior, snapshots, rows).reshape(posterior.chains, -1, len(rows))
+    return by_chain(posterior, likelihood_snapshots(posterior, len(rows), _WORK), rows)
 
 
 def leave_one_out(values: Floats) -> Loo:
-    """From (chain, draw, row) log likelihoods.
-
-    Smoothing costs a fit of a Pareto tail for each row, and changes next to nothing where the
-    weights are even. So only rows that keep under half of their draws' worth get it.
-    """
-    flat = values.reshape(-1, values.shape[2])
-    least = flat.min(axis=0)
-    weights = np.exp(least - flat)
-    means = weights.mean(axis=0)
+    """From (chain, draw, row) log likelihoods. Only rows with uneven weights need ArviZ's PSIS."""
+    least = values.min(axis=(0, 1))
+    weights = np.exp(least - values)
+    means = weights.mean(axis=(0, 1))
     weights /= means
     pointwise = least - np.log(means)
-    efficiency = len(flat) / np.einsum("ij,ij->j", weights, weights)
-    uneven = np.flatnonzero(efficiency < _EVEN_WEIGHTS)
-    unreliable = np.zeros(len(least), bool)
-    for row, (log_weights, pareto_k) in zip(uneven, _smooth(flat[:, uneven].T), strict=True):
-        if math.isfinite(pareto_k):
-            pointwise[row] = logsumexp(log_weights + flat[:, row])
-            unreliable[row] = pareto_k > _MOST_PARETO_K
-        else:
-            unreliable[row] = efficiency[row] * len(flat) < _LEAST_EFFECTIVE_DRAWS
-    return Loo(pointwise, unreliable, mcse(weights.mean(axis=1).reshape(values.shape[:2])))
+    uneven = (weights**2).mean(axis=(0, 1)) > 1 / _EVEN_WEIGHTS
+    unreliable = uneven.copy()
+    if uneven.any() and values[..., 0].size >= _LEAST_DRAWS:
+        pointwise[uneven], pareto_k = _psis(values[..., uneven])
+        unreliable[uneven] = ~(pareto_k <= _MOST_PARETO_K)
+    return Loo(pointwise, unreliable, mcse(weights.mean(axis=2)))
 
 
 def loo_table(loos: dict[str, Loo], rows: int) -> pd.DataFrame:
@@ -88,23 +76,13 @@ def loo_table(loos: dict[str, Loo], rows: int) -> pd.DataFrame:
     return pd.DataFrame.from_dict(figures, orient="index")
 
 
-def _smooth(rows: Floats) -> list[tuple[Floats, float]]:
-    """ArviZ's normalised log weights and Pareto k for each row. k is not finite for a tied tail."""
-    results = [(row, math.nan) for row in rows]
-    if not results:
-        return results
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
+def _psis(values: Floats) -> tuple[Floats, Floats]:
+    """Each row's elpd and Pareto k. ArviZ 0 has a container of its own, and another name."""
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         import arviz
+        import xarray as xr
 
-        if arviz.__version__.startswith("0."):
-            smooth, sign = arviz.psislw, -1
-        else:
-            from arviz_stats.base import array_stats
-
-            smooth, sign = array_stats.psislw, 1  # It takes log likelihoods, not log weights.
-        for i, row in enumerate(rows):
-            with contextlib.suppress(ValueError):  # ArviZ 1 refuses a tail that is short or tied.
-                log_weights, pareto_k = smooth(sign * row)
-                results[i] = log_weights, float(pareto_k)
-    return results
+        group = xr.Dataset({"x": (("chain", "draw", "row"), values)})
+        trace, old = xr.DataTree.from_dict({"log_likelihood": group}), arviz.__version__ < "1"
+        loo = arviz.loo(arviz.from_datatree(trace) if old else trace, pointwise=True, reff=1.0)
+    return np.asarray(loo.loo_i if old else loo.elpd_i), np.asarray(loo.pareto_k)

@@ -4,13 +4,12 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from gibbsmix.posterior.likelihood import MOST_ROWS, likelihood_snapshots, log_likelihood
+from gibbsmix.posterior.likelihood import MOST_ROWS, by_chain, likelihood_snapshots
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.posterior.traces import traces_in_units
 from gibbsmix.tables.read.values import as_floats
 
 _PRIOR_DRAWS = 4000
-_JITTER = 1e-9
 
 
 def groups(posterior: Posterior, with_likelihood: bool = False) -> dict[str, xr.Dataset]:
@@ -56,13 +55,6 @@ def _as_netcdf_text(names: list[str]) -> NDArray[np.str_]:
 
 def likelihood_group(posterior: Posterior) -> xr.Dataset:
     """`log_likelihood`, on a thinning of the draws."""
-    snapshots = likelihood_snapshots(posterior)
-    values = log_likelihood(posterior, snapshots).reshape(posterior.chains, -1, posterior.rows)
-    # Under a fixed base one partition gives one value, and ArviZ cannot fit a tail of ties.
-    values += posterior.rng("ties").uniform(-_JITTER, _JITTER, values.shape)
-    coords = {
-        "chain": np.arange(posterior.chains),
-        "draw": [snapshot.draw for snapshot in snapshots[: values.shape[1]]],
-        "row": np.arange(posterior.rows),
-    }
-    return xr.Dataset({"x": (tuple(coords), values)}, coords)
+    snapshots, rows = likelihood_snapshots(posterior), np.arange(posterior.rows)
+    coords = posterior.steps(snapshots) | {"row": rows.tolist()}
+    return xr.Dataset({"x": (tuple(coords), by_chain(posterior, snapshots, rows))}, coords)

@@ -28,6 +28,8 @@ MOST_NUMBERS = 2**24
 _LEAST_DRAWS = 128
 MOST_ROWS = MOST_NUMBERS // _LEAST_DRAWS
 _WORK = 5e9
+# Under a fixed base one partition gives one value, and no Pareto tail can be fitted to ties.
+_JITTER = 1e-9
 
 
 def likelihood_snapshots(
@@ -66,6 +68,12 @@ def log_likelihood(
             values[latent] = _weigh(posterior, snapshot, rows[latent], np.column_stack([old, new]))
     table = posterior.table
     return result + _log_jacobian(table.encoding, table.frame, table.cells)[rows]
+
+
+def by_chain(posterior: Posterior, snapshots: list[Snapshot], rows: Ints) -> Floats:
+    """`log_likelihood` as (chain, draw, row), and ready for Pareto smoothing."""
+    values = log_likelihood(posterior, snapshots, rows).reshape(posterior.chains, -1, len(rows))
+    return values + posterior.rng("ties").uniform(-_JITTER, _JITTER, values.shape)
 
 
 def log_predictive(mixtures: Mixtures, encoding: Encoding, data: Any) -> Floats:
