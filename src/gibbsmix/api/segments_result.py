@@ -81,7 +81,7 @@ class Segments(Segmentation):
         """
         from gibbsmix.segments.handover.sql import write_query
 
-        return write_query(self._scorecard(), self.numbers, self.encoding.dates, table, dialect)
+        return write_query(self._scorecard(), self.numbers, self.encoding, table, dialect)
 
     def _scorecard(self) -> Scorecard:
         if self.scorecard is None:

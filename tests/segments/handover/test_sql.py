@@ -72,6 +72,19 @@ def test_levels_are_known_in_any_case_and_type(dialect):
         np.testing.assert_array_equal(run(segments, given, dialect)["segment"] == 1, has_level)
 
 
+@pytest.mark.parametrize("dialect", ENGINES)
+def test_a_missing_code_and_an_empty_tick_box_are_read_as_predict_reads_them(dialect):
+    rng, truth = np.random.default_rng(0), np.arange(400) % 2
+    frame = pd.DataFrame(
+        {"x": rng.normal(6 * truth), "answer": 1 + rng.binomial(6, 0.2 + 0.6 * truth)}
+    )
+    frame["ticked"] = np.where(rng.random(400) < 0.1 + 0.8 * truth, "yes", None)
+    frame.loc[::7, "answer"] = 99
+    segments = short_fit(frame).segments(2)
+    assert segments.encoding.scales["answer"].codes == (99,)
+    assert np.mean(run(segments, frame, dialect)["segment"] == segments.labels) >= 0.98
+
+
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_every_dialect_reads_one_select_with_the_names_and_levels_intact(awkward_segments, dialect):
     (tree,) = sqlglot.parse(awkward_segments.to_sql('crm.a`b"; --', dialect), dialect)

@@ -18,6 +18,7 @@ from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.privacy import roundest
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.encode.scales import Scale
+from gibbsmix.tables.read.labels import BLANK
 from gibbsmix.tables.read.values import as_floats
 
 _TRAINING_ROWS, _TESTED_ROWS = 8000, 50_000
@@ -116,7 +117,7 @@ def _inputs(column: pd.Series, encoding: Encoding) -> list[Input]:
     name = str(column.name)
     if (scale := encoding.scales.get(name)) is None:
         levels = column.value_counts().index.intersection(encoding.levels[name], sort=False)
-        return [Input(name, "level", level) for level in levels[:_MOST_LEVELS]]
+        return [Input(name, "level", level) for level in levels[:_MOST_LEVELS] if level != BLANK]
     ends = {"at most": scale.floor, "at least": scale.ceiling}
     flags = [Input(name, kind, bound) for kind, bound in ends.items() if bound is not None]
     return [Input(name, "line", _line(as_floats(column), scale)), Input(name, "gap"), *flags]

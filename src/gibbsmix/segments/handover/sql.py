@@ -3,7 +3,6 @@
 import math
 import re
 import textwrap
-from collections.abc import Collection
 
 import sqlglot
 from sqlglot import exp
@@ -11,6 +10,7 @@ from sqlglot import exp
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.errors import InputError
 from gibbsmix.segments.handover.scorecard import Input, Scorecard
+from gibbsmix.tables.encode.encoding import Encoding
 
 DIALECTS = "duckdb", "sqlite", "postgres", "bigquery", "snowflake"
 _WITHOUT_EXCLUDE = "sqlite", "postgres"
@@ -18,7 +18,7 @@ _TRUTHS = {"true": ["1"], "false": ["0"]}  # SQLite has no booleans.
 
 
 def write_query(
-    card: Scorecard, numbers: Ints, dates: Collection[str], table: str, dialect: str
+    card: Scorecard, numbers: Ints, encoding: Encoding, table: str, dialect: str
 ) -> str:
     """A `SELECT` of all the table's columns and `segment`, which holds one of these numbers."""
     if dialect not in DIALECTS:
@@ -32,10 +32,7 @@ def write_query(
     )
     if len(numbers) == 1:
         return f"{heading}SELECT t.*, {numbers[0]} AS segment FROM {source} AS t\n"
-    inputs = {
-        f"gm_input_{i}": _input(one, one.column in dates, dialect)
-        for i, one in enumerate(card.inputs)
-    }
+    inputs = {f"gm_input_{i}": _input(one, encoding, dialect) for i, one in enumerate(card.inputs)}
     scores = {
         f"gm_score_{number}": _score(weights, card.terms)
         for number, weights in zip(numbers, card.weights, strict=True)
@@ -80,16 +77,18 @@ def _score(weights: Floats, terms: list[list[int]]) -> str:
     return _fold(" ".join(["0", *products]))
 
 
-def _input(one: Input, is_date: bool, dialect: str) -> str:
+def _input(one: Input, encoding: Encoding, dialect: str) -> str:
     # Without the table's alias, SQLite would take an absent column's name for a text.
     column = exp.column(exp.to_identifier(one.column, True), "t")
     if one.kind == "level":
         return f"CASE WHEN {_is_level(column, one.argument).sql(dialect)} THEN 1 ELSE 0 END"
     value: exp.Expression = column
-    if is_date:
+    if one.column in encoding.dates:
         epoch = exp.cast(exp.Literal.string("1970-01-01"), "DATE")
         value = exp.DateDiff(this=exp.cast(column, "DATE"), expression=epoch, unit=exp.var("DAY"))
     x = exp.cast(value, "DOUBLE").sql(dialect)
+    for code in encoding.scales[one.column].codes:
+        x = f"NULLIF({x}, {float(code)})"
     if one.kind != "line":
         tests = {
             "gap": "IS NULL",
