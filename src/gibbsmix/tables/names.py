@@ -46,7 +46,7 @@ _QUANTITY = re.compile(
 )
 _BIRTH = re.compile(r"birth|\b(dob|born|geb|bday)\b|geburt|naissance|nacimiento")
 _DURATION = re.compile(r"duration|elapsed|length|\btime (spent|on|to|in)\b|dauer")
-_TRANSFORM = re.compile(r"\b(rank|ranked|percentile|pctl|log(10|1p|2)?|ln|sqrt|z|scaled)\b")
+_TRANSFORM = re.compile(r"\b(rank|ranked|percentile|pctl|log\w*|ln|sqrt|z|scaled)\b")
 _RATIO = re.compile(r"\b(avg|average|mean|per|ratio|rate|share|pct|percent|aov|arpu|margin)\b")
 _ERROR = re.compile(r"\b(se|sem|stderr|(std|standard) err(or)?)\b( of)?")
 _GROUPING = re.compile(

@@ -141,7 +141,9 @@ def _formula(
         is_tight = fit.error < (_EXACT if size == 1 else min(_NEAR, before / 2))
         if is_tight and _holds_locally(view[:, members][fit.rows], view[fit.rows, target], fit):
             if fit.error < _EXACT:
-                return members, fit.error
+                # The first to be chosen may only have stood in for the others.
+                fewer = _fit(view, target, sources[1:size], 3).error if size > 2 else np.inf
+                return [one for one in members if fewer >= _EXACT or one != sources[0]], fit.error
             # A sum is straight too, but not once its skewed parts are transformed.
             scales = 2 if (_unit(views[0][:, members]) ** 3).sum(0).max() > len(view) ** -0.5 else 1
             straight = [_fit(one, target, sources[:size], 1).error for one in views[:scales]]

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Message
 from gibbsmix.core.privacy import CROWD
@@ -11,6 +13,7 @@ from gibbsmix.tables.decide.people import People
 from gibbsmix.tables.decide.tally import Tally
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.encode.numeric import coarse_scale, fit_scale, raw_scale
+from gibbsmix.tables.encode.overlap import false_skews
 from gibbsmix.tables.encode.scales import Scale
 from gibbsmix.tables.limits import MAX_LEVELS
 from gibbsmix.tables.read.values import as_numbers
@@ -20,29 +23,44 @@ def fit_encoding(
     decisions: dict[str, Decision], people: People, id: str | None, raw: bool
 ) -> tuple[Encoding, dict[str, Decision]]:
     """The encoding, and the decisions with each quantity's kind and treatment filled in."""
-    scales, levels, told = {}, {}, dict(decisions)
     used = {name: one for name, one in decisions.items() if one.role == "model"}
+    levels, numbers = {}, {}
     families: dict[str, dict[str, str]] = {}
     for name, one in used.items():
         assert one.column is not None
-        if one.kind in LABEL_KINDS:
-            levels[name] = _levels(name, one.levels)
-            if one.family and one.yes:
-                families.setdefault(one.family, {})[name] = one.yes
+        if one.kind not in LABEL_KINDS:
+            numbers[name] = as_numbers(one.column)
             continue
-        numbers = as_numbers(one.column)
-        if one.kind == "date":
-            scales[name] = fit_scale(people.tally(numbers), "measurement")
-        elif raw:
-            scales[name] = raw_scale(name, numbers)
-        else:
-            tally = people.tally(numbers)
-            is_private = people.are_few(numbers, tally)
-            scale = coarse_scale(tally) if is_private else fit_scale(tally, one.kind or None)
-            notes = one.reason.cause, _treatment(scale, one.column.isna().sum())
+        levels[name] = _levels(name, one.levels)
+        if one.family and one.yes:
+            families.setdefault(one.family, {})[name] = one.yes
+    scales: dict[str, Scale] = {}
+    told = dict(decisions)
+
+    def fit(name: str, kind: str) -> None:
+        one, values = used[name], numbers[name]
+        if raw and one.kind != "date":
+            scales[name] = raw_scale(name, values)
+            return
+        tally = people.tally(values)
+        scale = (
+            coarse_scale(tally) if people.are_few(values, tally) else fit_scale(tally, kind or None)
+        )
+        scales[name] = replace(scale, codes=one.codes)
+        if one.kind != "date":
+            notes = one.reason.cause, _treatment(scale, int(np.isnan(values).sum()))
             reason = Message("; ".join(filter(None, notes)), *one.reason.remedy)
-            scales[name] = replace(scale, codes=one.codes)
             told[name] = replace(one, kind=one.kind or _kind(tally, scale), reason=reason)
+
+    for name in numbers:
+        fit(name, "measurement" if used[name].kind == "date" else used[name].kind)
+    bent = [
+        name
+        for name, scale in scales.items()
+        if not (used[name].kind or scale.transform.is_identity) and scale.floor is None
+    ]
+    for name in false_skews(numbers, scales, bent):
+        fit(name, "measurement")
     dates = {name: one.calendar for name, one in used.items() if one.calendar}
     exclusive = [list(family.items()) for family in families.values()]
     return Encoding(scales, levels, id, raw, dates, list(decisions), exclusive), told
