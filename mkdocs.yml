@@ -25,6 +25,7 @@ nav:
   - Getting started: index.md
   - Guides:
       - Segmenting customers: segments.md
+      - From order lines to the CRM: crm.md
       - Tables: tables.md
       - Choosing and comparing priors: priors.md
       - Diagnostics and ArviZ: diagnostics.md

@@ -12,10 +12,15 @@ import pytest
 from tests.fits import ROOT
 
 PAGES = sorted((ROOT / "docs").glob("*.md"))
+RELEASE = "a646cc9"
+RELEASED_PAGES = [
+    *("bnpmix", "command-line", "diagnostics", "files", "index", "plots", "priors"),
+    *("scikit-learn", "segments", "tables"),
+]
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+def blocks(text, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
 def run(command, folder, **variables):
@@ -28,20 +33,34 @@ def run(command, folder, **variables):
     return done.stdout
 
 
+def run_page(text, folder):
+    shutil.copytree(ROOT / "data", folder / "data")
+    run(["bash", "-euc", "\n".join(blocks(text, "sh"))], folder)
+    run([sys.executable, "-c", "\n".join(blocks(text, "python"))], folder)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if "```" in page.read_text()], ids=lambda p: p.name
 )
 def test_the_code_of_a_page_runs_in_order(page, tmp_path):
-    shutil.copytree(ROOT / "data", tmp_path / "data")
-    run(["bash", "-euc", "\n".join(blocks(page, "sh"))], tmp_path)
-    run([sys.executable, "-c", "\n".join(blocks(page, "python"))], tmp_path)
+    run_page(page.read_text(), tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", RELEASED_PAGES)
+def test_the_code_of_the_released_manual_still_runs(page, tmp_path):
+    command = ["git", "show", f"{RELEASE}:docs/{page}.md"]
+    shown = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    if shown.returncode:
+        pytest.skip("needs the release in the history")
+    run_page(shown.stdout, tmp_path)
 
 
 @pytest.mark.slow
 def test_the_readme_takes_a_fresh_clone_to_a_report_scores_and_a_trace(tmp_path):
     run(["git", "clone", "--quiet", ROOT, "."], tmp_path)
-    readme = ROOT / "README.md"
+    readme = (ROOT / "README.md").read_text()
     # The tests themselves are already running.
     script = re.sub(r"^(make test|pytest)\b.*$", "", "\n".join(blocks(readme, "sh")), flags=re.M)
     run(["bash", "-ec", script], tmp_path, PYTHONPATH="", MAKEFLAGS="", VENV=".venv")

@@ -16,8 +16,8 @@ def meets(rule, frame):
         column = frame[next(name for name in frame if name in condition)]
         parse = pd.Timestamp if column.dtype.kind == "M" else lambda x: float(x.replace(",", ""))
         text, holds = condition.replace(column.name, "@"), column.notna()
-        if found := re.fullmatch("@ is (not )?(['\"].*)", text):
-            holds = column.map(repr, na_action="ignore").isin(found[2].split(" or "))
+        if found := re.fullmatch(r"@ is (not )?(?:one of \()?(['\"].*?)\)?", text):
+            holds = column.map(repr, na_action="ignore").isin(found[2].split(", "))
             holds ^= bool(found[1])
         if found := re.search(r"([-\d.,]+) < @|@ > ([-\d.,]+)", text):
             holds &= column > parse(found[1] or found[2])

@@ -88,7 +88,8 @@ def _edges(values: Floats, weights: Floats, gate: Gate) -> Floats:
     ends = np.quantile(values[seen], levels, method="inverted_cdf", weights=weights[seen])
     cuts = {roundest(low, high) for low, high in pairwise(ends)}
     edges = np.array([gate.border(values, cut) for cut in cuts])
-    return np.unique(edges[~np.isnan(edges)])
+    is_whole = (values[seen] % 1 == 0).all()  # Then ≤ 2.5 is ≤ 2, and a day has no noon.
+    return np.unique((np.floor(edges) if is_whole else edges)[~np.isnan(edges)])
 
 
 def _wording(leaf: Leaf, columns: list[_Column]) -> str:
@@ -103,9 +104,11 @@ def _condition(column: _Column, tests: list[tuple[Split, bool]]) -> str:
     name, edges = column.name, column.edges
     passed, failed = ([split.bin for split, side in tests if side == s] for s in (True, False))
     if not column.ordered:
-        if passed:
-            return f"{name} is {edges[passed[0]]}"
-        return f"{name} is not {' or '.join(edges[level] for level in failed)}"
+        rest = passed[:1] or [level for level in range(len(edges)) if level not in failed]
+        is_listed = passed or (len(rest) <= len(failed) and (column.bins >= 0).all())
+        levels = [edges[level] for level in (rest if is_listed else failed)]
+        listing = f"one of ({', '.join(levels)})" if levels[1:] else levels[0]
+        return f"{name} is {'' if is_listed else 'not '}{listing}"
     low, high = max(failed, default=-1), min(passed, default=len(edges))
     if low >= min(high, len(edges)):
         return f"{name} is missing"
