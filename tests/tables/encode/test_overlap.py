@@ -11,8 +11,8 @@ def transforms(data):
 @pytest.mark.parametrize("seed", range(3))
 def test_overlapping_groups_that_look_skewed_in_one_column_are_not_bent(seed):
     random = np.random.default_rng(seed)
-    group = random.choice(4, 1500, p=[0.5, 0.3, 0.15, 0.05])
-    first = random.normal(np.array([0, 1.5, 3.5, 6])[group], np.array([0.7, 1, 1.4, 2])[group])
+    group = random.choice(4, 600, p=[0.4, 0.35, 0.18, 0.07])
+    first = random.normal(np.array([0, 1, 2.2, 4])[group], np.array([0.6, 0.8, 1.1, 1.6])[group])
     second = random.normal(np.array([0, 6, -6, 12])[group])
     assert transforms(first) != ["identity"]
     assert transforms(np.c_[first, second]) == ["identity", "identity"]

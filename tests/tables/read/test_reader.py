@@ -76,12 +76,17 @@ def test_the_way_a_file_is_saved_does_not_change_the_table(saved, spelling):
         f"{PLAIN}Source: the shop,,,\n",
         f"{PLAIN}{HEADER}\n",
         f"{HEADER}\n,,count,EUR\n{BODY}",
+        f"{HEADER}\n,,-,-\n{BODY}",
     ],
-    ids=["labelled", "unlabelled", "on top", "footnote", "second header", "units"],
+    ids=["labelled", "unlabelled", "on top", "footnote", "second header", "units", "no units"],
 )
 def test_rows_that_are_not_customers_are_left_out_with_a_warning(saved, text):
     with pytest.warns(UserWarning, match="left out 1 row"):
         pd.testing.assert_frame_equal(gm.read(saved(text)), CUSTOMERS)
+
+
+def test_a_null_character_in_a_cell_does_not_make_a_file_binary(saved):
+    assert gm.read(saved(PLAIN.replace("New York", "New\0York"))).spend.equals(CUSTOMERS.spend)
 
 
 def test_a_plan_called_total_is_a_category(saved):

@@ -36,7 +36,7 @@ def undecodable(path: Path, encoding: str | None) -> InputError:
 def text_rows(file: TextIO, sep: str | None, skip: int) -> tuple[Iterator[list[str]], str]:
     """The rows below the first `skip` lines, and their separator."""
     head = list(islice(file, skip, skip + HEAD_ROWS))
-    if any("\0" in line for line in head):
+    if "\0" in "".join(head[:1]):
         raise UnicodeError
     sep = sep or _find_separator([line for line in head if line.strip()])
 

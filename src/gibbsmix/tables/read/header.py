@@ -96,10 +96,9 @@ def _stacked_header(rows: Rows, position: int, earliest: int) -> tuple[list[str]
     filled = cells != ""
     numeral = np.reshape(are_numerals(list(cells.flat)), cells.shape)
     used = filled[position:].any(axis=0)
-    for top in range(max(earliest, position - _MOST_ROWS + 1), position + 1)[::-1]:
-        for end in range(max(top + 2, position + 1), min(top + _MOST_ROWS + 1, len(cells) - 2) + 1)[
-            ::-1
-        ]:
+    for top in reversed(range(max(earliest, position - _MOST_ROWS + 1), position + 1)):
+        ends = range(max(top + 2, position + 1), min(top + _MOST_ROWS + 2, len(cells) - 1))
+        for end in reversed(ends):
             is_numeric = 2 * numeral[end:].sum(axis=0) > filled[end:].sum(axis=0)
             if not filled[top:end].any(axis=1).all() or not is_numeric.any():
                 continue
@@ -134,19 +133,24 @@ def _joined(cells: Cells, numeral: Bools, is_numeric: Bools, used: Bools, own: i
         )
         names = _join(cells)
         return names if is_needed and _tell_apart(np.array(names)[used]) else []
-    # Survey tools put each question's text, and then their own codes, below the names.
-    is_wordy = filled & np.array([is_filled(pd.Series(row, dtype="str")) for row in cells])
-    is_wordy &= ~np.isin(cells, MISSING) & ~numeral
-    # A first customer with a word for a number still has an id or a date, such as C7 or 2024-01-31.
-    has_values = any(_VALUE.fullmatch(cell) for cell in cells[1:].flat if cell not in cells[0])
-    if own == 0 and not has_values and (is_wordy[1:, is_numeric].mean(axis=1) > 0.5).all():
-        warn(
-            DataWarning(
-                f"left out {len(cells) - 1} row(s) of units or descriptions below the header"
-            )
-        )
+    if own == 0 and all(_describes(row, cells[0], is_numeric) for row in cells[1:]):
+        cause = f"left out {len(cells) - 1} row(s) of units or descriptions below the header"
+        warn(DataWarning(cause))
         return list(cells[0])
     return []
+
+
+def _describes(row: Cells, names: Cells, is_numeric: Bools) -> bool:
+    """Whether a row below the names holds units, or a survey's questions or codes.
+
+    A customer with words for numbers still has an id or a date, or says `unknown` beside a name.
+    """
+    if any(_VALUE.fullmatch(cell) for cell in row if cell not in names):
+        return False
+    is_wordy = ~np.isin(row, MISSING)
+    if is_wordy[~is_numeric].any():
+        is_wordy &= is_filled(pd.Series(row, dtype="str"))
+    return bool(is_wordy[is_numeric].mean() > 0.5)
 
 
 def _join(levels: Cells) -> list[str]:
