@@ -43,7 +43,7 @@ def _cells(column: pd.Series) -> Any:
     elif column.dtype.kind == "b" and not column.hasnans:
         text = pc.cast(pc.if_else(pa.array(column), "True", "False"), pa.large_string())
     else:
-        text = _escape(pa.array(column.astype("str"), pa.large_string()))
+        text = _escape(pa.array(column.astype("string"), pa.large_string()))
     return pc.fill_null(text, "")
 
 

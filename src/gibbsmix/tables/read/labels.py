@@ -22,6 +22,8 @@ def sample(column: pd.Series) -> pd.Series:
 def as_text(column: pd.Series) -> pd.Series:
     """Any column as text without padding, where 7.0 is `7` and a gap stays a gap."""
     text = column.astype("str")
+    if text.dtype == object:  # Before pandas 3, a gap has become "None" or "NaT".
+        text = text.mask(column.isna())
     text = text.str.removesuffix(".0") if column.dtype.kind == "f" else text.str.strip()
     return text.mask(text.isin(MISSING))
 

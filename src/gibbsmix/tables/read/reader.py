@@ -123,7 +123,7 @@ def read_chunks(path: str | os.PathLike[str], rows: int, **options: Any) -> Iter
 def _join(blocks: list[pd.DataFrame]) -> pd.DataFrame:
     """One frame, in which a column is text throughout if it is in any block."""
     for name in blocks[0].columns:
-        if len({block[name].dtype == "str" for block in blocks}) > 1:
+        if len({pd.api.types.is_string_dtype(block[name].dtype) for block in blocks}) > 1:
             for block in blocks:
                 block[name] = as_text(block[name])
     return pd.concat(blocks, ignore_index=True)
