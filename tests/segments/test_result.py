@@ -18,9 +18,10 @@ def test_profiles_are_in_the_tables_units(fitted, segments):
     frame, truth, _ = fitted
     groups = frame.groupby(truth)
     np.testing.assert_allclose(
-        segments.profiles["spend median"], groups["spend"].median(), rtol=1e-3
+        segments.profiles["spend median"], groups["spend"].median(), rtol=0.01
     )
-    np.testing.assert_allclose(segments.profiles["orders q75"], groups["orders"].quantile(0.75))
+    upper = groups["orders"].quantile(0.75)
+    np.testing.assert_allclose(segments.profiles["orders q75"], upper, rtol=0.01)
     north = groups["region"].agg(lambda region: (region == "north").mean())
     np.testing.assert_allclose(segments.profiles["region=north"], north)
     assert "lapsed" in segments.names[1]
@@ -79,7 +80,7 @@ def test_a_rows_score_depends_on_that_row_and_the_saved_model_alone(fitted, tmp_
 
 
 def test_a_row_with_no_cells_gets_the_segments_shares(fitted, segments):
-    blank = fitted[0][:1].assign(recency=np.nan, orders=np.nan, spend=np.nan)
+    blank = fitted[0][:1].assign(recency=np.nan, orders=np.nan, spend=np.nan, region=None)
     np.testing.assert_allclose(segments.predict_proba(blank).iloc[0], [0.5, 0.3, 0.2], atol=0.01)
     assert not segments.predict(blank)["unusual"].any()
 
@@ -160,6 +161,16 @@ def test_segments_saved_in_format_1_still_score():
     assert model.predict(rows)["segment"].tolist() == [1, 2, 3]
     assert model.profiles["customers"].tolist() == [300, 180, 120]
     assert model.names[3] == "VIP"
+
+
+def test_tiers_saved_in_format_1_score_as_release_0_1_0_scored_them():
+    model = gm.load(FIXTURES / "tiers_format_1.nc")
+    rows = pd.read_csv(FIXTURES / "tiers_format_1.csv")
+    scored = model.predict(rows).reset_index(drop=True)
+    pd.testing.assert_frame_equal(scored, rows[list(scored)], rtol=1e-12)
+    assert model.profiles.groupby("group").size().sum() == model.profiles["tier"].sum() == 8
+    assert model.natural_groups is None
+    assert "eplicability" not in model.summary()
 
 
 def test_a_refit_keeps_numbers_and_names_when_sizes_change(make_shoppers, segments):

@@ -196,18 +196,28 @@ class Fit(Population):
         """
         return similarity(self.posterior, rows)
 
-    def segments(self, n: int | None = None, like: Segments | None = None) -> Segments:
-        """Groups that someone can act on, pooled from all chains.
+    def segments(
+        self,
+        n: int | str | None = None,
+        like: Segments | None = None,
+        *,
+        weights: Any = None,
+        noun: str | None = None,
+    ) -> Segments:
+        """Groups that someone can act on: natural groups, and tiers of those that are no one bell.
 
         Args:
-            n: How many. By default as many as the data supports, up to 8. Where it has fewer
-                natural groups than `n`, the largest are cut into tiers.
-            like: Earlier segments, whose numbers and names are kept where they continue.
+            n: How many, or `"natural"` for the natural groups as they are. By default about five
+                and at most 8, or one for each natural group where each is one bell.
+            like: Earlier segments, whose tiers, numbers and names are kept where they continue.
+            weights: Survey weights or populations, for the cuts, the shares and the profiles. They
+                are given in any form that `Segments.summarize` takes.
+            noun: What a row is called, such as `"store"`. By default a customer.
 
         Returns:
             The segments, with their profiles and the model that scores new rows.
         """
-        return Segments.of(build_segments(self.posterior, n, like))
+        return Segments.of(build_segments(self.posterior, n, like, weights=weights, noun=noun))
 
     def to_arviz(self, log_likelihood: bool = True) -> Any:
         """Export the traces for ArviZ.

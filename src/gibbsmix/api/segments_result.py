@@ -11,8 +11,8 @@ from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import DriftWarning, InputError, warn
 from gibbsmix.core.files import PathLike
 from gibbsmix.core.threads import one_blas_thread
-from gibbsmix.segments import drift, outcomes
-from gibbsmix.segments.alignment import align, refuse_modelled
+from gibbsmix.segments import drift
+from gibbsmix.segments.alignment import align
 from gibbsmix.segments.handover.scorecard import Scorecard, fit_scorecard
 from gibbsmix.segments.mix import segment_mix
 from gibbsmix.segments.record import Segmentation
@@ -38,21 +38,18 @@ class Segments(Segmentation):
         return cls(**{one.name: getattr(record, one.name) for one in fields(record)})
 
     def rename(self, names: Mapping[int, str]) -> "Segments":
-        """Replace some names, and return the segments, which are updated."""
+        """Replace some names.
+
+        Args:
+            names: The new names, by segment number.
+
+        Returns:
+            These segments, which are updated.
+        """
         if unknown := set(names) - set(self.names):
             raise InputError(f"there is no segment {unknown.pop()!r}; they are {list(self.names)}")
         self.profiles["name"] = [str(name) for name in (self.names | dict(names)).values()]
         return self
-
-    def summarize(self, outcome: Any) -> pd.DataFrame:
-        """The `mean` of an outcome among each segment's assigned customers, with a 95% interval.
-
-        The outcome is a Series indexed by id, one value per row, a column of the fitted table, or
-        a file or DataFrame with the id and one other column. Missing values are left out.
-        """
-        fitted = self.fitted("outcome to summarize")
-        refuse_modelled(outcome, fitted.labels.index, fitted.frame, self.encoding.categorical)
-        return outcomes.summarize(outcome, fitted.labels, fitted.frame)
 
     def mix(self, by: Any) -> pd.DataFrame:
         """Each country's or store's mix of segments, with the small ones shrunk towards the whole.
@@ -90,17 +87,15 @@ class Segments(Segmentation):
             self.scorecard = fit_scorecard(columns, labels, self.encoding, self.predict_proba)
         return self.scorecard
 
-    def predict_proba(self, data: Any) -> pd.DataFrame:
-        """Each row's probability of each segment."""
-        frame, ids = self.encoding.select(data)
-        probabilities, _ = self.scorer.score(self.encoding.encode(frame))
-        return pd.DataFrame(probabilities, ids, self.profiles.index, copy=False)
-
     def predict(self, data: Any) -> Any:
         """Each row's `segment`, its `probability`, and whether the row is `unusual`.
 
-        The data is a path, a DataFrame, an array or a Dask DataFrame, which stays lazy. Columns are
-        matched by name. A row's answer depends on that row alone.
+        Args:
+            data: A path, a DataFrame, an array or a Dask DataFrame, which stays lazy. Columns are
+                matched by name.
+
+        Returns:
+            A row for each, by id. A row's answer depends on that row alone.
 
         Warns:
             DriftWarning: The rows, taken together, differ from the fitted ones.
@@ -112,7 +107,14 @@ class Segments(Segmentation):
         return pd.concat(self.predict_chunks(chunks))
 
     def predict_chunks(self, chunks: Iterable[Any]) -> Iterator[pd.DataFrame]:
-        """`predict` for each part of a table in turn. Drift is judged at the end, on them all."""
+        """`predict` for each part of a table in turn. Drift is judged at the end, on them all.
+
+        Args:
+            chunks: DataFrames or arrays.
+
+        Returns:
+            The predictions for one after another.
+        """
         seen = np.zeros_like(self.baseline)
         for chunk in chunks:
             scored, totals = self.score_chunk(chunk)
@@ -121,7 +123,14 @@ class Segments(Segmentation):
         self.check_drift(seen)
 
     def score_chunk(self, data: Any) -> tuple[pd.DataFrame, Floats]:
-        """Predictions, and sums for `check_drift` that add up over chunks."""
+        """Score one part of a table, such as on a worker.
+
+        Args:
+            data: A DataFrame or an array.
+
+        Returns:
+            The predictions, and sums for `check_drift` that add up over the parts.
+        """
         frame, ids = self.encoding.select(data)
         cells = self.encoding.encode(frame)
         probabilities, unusual = self.scorer.score(cells)
@@ -133,7 +142,11 @@ class Segments(Segmentation):
         return scored.set_axis(ids), drift.totals(cells, best, unusual, len(self))
 
     def check_drift(self, seen: Floats) -> None:
-        """Warn if rows with these sums differ from the fitted ones."""
+        """Warn if the scored rows differ from the fitted ones.
+
+        Args:
+            seen: The total of `score_chunk`'s sums.
+        """
         columns = self.encoding.numeric, self.encoding.categorical
         if found := drift.changes(self.baseline, seen, self.numbers, *columns):
             message = f"The new data has drifted: {'; '.join(found[:4])}. Consider a refit."
@@ -145,19 +158,40 @@ class Segments(Segmentation):
         return self.score_chunk(frame)[0].set_axis(frame.index)
 
     def plot_profiles(self, *, ax: "Axes | None" = None) -> "Axes":
-        """Draw where each segment lies in each modelled numeric column, as a mean percentile."""
+        """Draw where each segment lies in each modelled numeric column, as a mean percentile.
+
+        Args:
+            ax: Where to draw. By default in a new figure.
+
+        Returns:
+            The axes.
+        """
         from gibbsmix.report.segment_plots import plot_profiles
 
         return plot_profiles(self, ax)
 
     def plot_map(self, *, ax: "Axes | None" = None) -> "Axes":
-        """Draw a smoothed map of the customers, paler where their segment is uncertain."""
+        """Draw a smoothed map of the customers, paler where their segment is uncertain.
+
+        Args:
+            ax: Where to draw. By default in a new figure.
+
+        Returns:
+            The axes.
+        """
         from gibbsmix.report.segment_plots import plot_map
 
         return plot_map(self, ax)
 
     def plot_migration(self, *, ax: "Axes | None" = None) -> "Axes":
-        """After `like=`, draw the flow of customers from the earlier segments to these."""
+        """After `like=`, draw the flow of customers from the earlier segments to these.
+
+        Args:
+            ax: Where to draw. By default in a new figure.
+
+        Returns:
+            The axes.
+        """
         from gibbsmix.report.segment_plots import plot_migration
 
         return plot_migration(self, ax)
@@ -168,7 +202,11 @@ class Segments(Segmentation):
         return render("notebook", segments=self)
 
     def save(self, path: PathLike) -> None:
-        """Write the profiles and the scoring model as netCDF. The file reveals no customer."""
+        """Write the profiles and the scoring model as netCDF. The file reveals no customer.
+
+        Args:
+            path: The file.
+        """
         if self.customers is not None:
             self.rules()
             self._scorecard()

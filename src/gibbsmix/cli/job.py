@@ -159,7 +159,7 @@ class Job:
             ) from None
         try:
             if self.outcome is not None:
-                outcomes.summarize(self.outcome, pd.Series(1, table.ids), table.frame)
+                outcomes.read_outcome(self.outcome, table.ids, table.frame, [])
         except InputError as error:
             raise InputError(f"--outcome {self.segmenting.outcome}: {error.cause}") from None
         if self.outcome is not None:

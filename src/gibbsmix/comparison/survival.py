@@ -12,8 +12,7 @@ import pandas as pd
 from gibbsmix.comparison.replicates import halves
 from gibbsmix.core.arrays import Ints
 from gibbsmix.posterior.posterior import Posterior
-from gibbsmix.segments import outcomes
-from gibbsmix.segments.finding import find
+from gibbsmix.segments.finding import Request, find
 from gibbsmix.segments.matching import match
 from gibbsmix.segments.record import Segmentation
 
@@ -23,7 +22,7 @@ LEAST_JACCARD = 0.75
 
 def half_segments(posterior: Posterior) -> list[Ints]:
     """Each customer's segment according to each half of the chains."""
-    return [find(half, None, None).probabilities.argmax(axis=1) for half in halves(posterior)]
+    return [find(half, Request(None)).probabilities.argmax(axis=1) for half in halves(posterior)]
 
 
 def common_numbers(segments: Mapping[str, Segmentation]) -> dict[str, dict[int, int]]:
@@ -68,9 +67,7 @@ def summarize(segments: Mapping[str, Segmentation], outcome: Any) -> pd.DataFram
     """`Segments.summarize` under each prior, in the first prior's numbers."""
     numbers = common_numbers(segments)
     parts = {
-        name: outcomes.summarize(outcome, own.labels, own.fitted("outcome").frame)
-        .rename(index=numbers[name])
-        .sort_index()
+        name: own.summarize(outcome).rename(index=numbers[name]).sort_index()
         for name, own in segments.items()
     }
     return pd.concat(parts, names=["name", "segment"])

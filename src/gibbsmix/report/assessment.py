@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 from gibbsmix.comparison.verdict import HOLDS, SOMEWHAT, STRONGLY, UNCLEAR
 from gibbsmix.core.words import counted
 from gibbsmix.report.records import ComparisonRecord, FitRecord
-from gibbsmix.segments.choice import REPEATABLE
 from gibbsmix.segments.record import Segmentation
+from gibbsmix.segments.trust import REPEATABLE
 
 _SURE, _MOST_CUSTOMERS = 0.8, 0.7
 

@@ -17,7 +17,7 @@ def outcome(means: pd.DataFrame | None) -> str:
     if means is None:
         return ""
     lines = [f"The {means.columns.name}", "      customers       mean  95% interval"]
-    for number, count, *figures in means.itertuples():
+    for number, count, *figures in means[["customers", "mean", "lower", "upper"]].itertuples():
         mean, lower, upper = map(figure, figures)
         lines.append(f"{number:4d}  {count:9,d}  {mean:>9}  {lower} to {upper}")
     return "\n".join(lines)

@@ -1,58 +1,68 @@
 """Number, name and describe the segments that were found."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from gibbsmix.core.arrays import Ints
+from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.errors import InputError, check_count
+from gibbsmix.core.words import plural
 from gibbsmix.posterior.posterior import Posterior
-from gibbsmix.segments import drift, matching
-from gibbsmix.segments.finding import Earlier, find
+from gibbsmix.segments import drift, matching, notes
+from gibbsmix.segments.decision import Wanted
+from gibbsmix.segments.finding import Request, find
 from gibbsmix.segments.migration import migration
+from gibbsmix.segments.nouns import choose_noun
+from gibbsmix.segments.outcomes import as_values
 from gibbsmix.segments.profiles import describe
 from gibbsmix.segments.record import Customers, Segmentation
-from gibbsmix.segments.scorer import Scorer
 from gibbsmix.segments.trust import CredibleBall
+from gibbsmix.tables.table import Table
+
+_TIER = "tier: "
 
 
-def build_segments(posterior: Posterior, n: int | None, like: Segmentation | None) -> Segmentation:
+def build_segments(
+    posterior: Posterior,
+    n: int | str | None = None,
+    like: Segmentation | None = None,
+    *,
+    weights: Any = None,
+    noun: str | None = None,
+) -> Segmentation:
     """See `Fit.segments`."""
-    table, before, earlier = posterior.table, None, None
-    n = None if n is None else check_count("the number of segments", n)
+    table, wanted, before = posterior.table, check_wanted(n), None
+    noun, weights = choose_noun(table, noun), None if weights is None else _weights(weights, table)
     if like is not None:
         if not isinstance(like, Segmentation):
             raise InputError(f"like must be earlier segments, got {type(like).__name__}")
-        before, n = like.predict_proba(table.frame).to_numpy().argmax(axis=1), n or like.requested
-        earlier = Earlier(before, like.scorer.tiers.group[before])
-    found = find(posterior, n, earlier)
+        before, wanted = (
+            like.predict_proba(table.frame).to_numpy().argmax(axis=1),
+            wanted or like.requested,
+        )
+    found = find(posterior, Request(wanted, weights, before))
     labels, count = found.probabilities.argmax(axis=1), found.probabilities.shape[1]
-    description, sizes = describe(table, labels, count), np.bincount(labels, minlength=count)
-    is_tier = found.scorer.tiers.is_tier
+    description, is_tier = describe(table, labels, count, weights), found.scorer.tiers.is_tier
     names = [
-        f"tier: {name}" if tier else name
-        for name, tier in zip(description.names, is_tier, strict=True)
+        _TIER * tier + name for name, tier in zip(description.names, is_tier.tolist(), strict=True)
     ]
-
-    kept = {} if before is None else matching.match(before, labels)
-    numbers, used = np.zeros(count, np.int64), 0 if like is None else like.highest_number
-    for position in range(count):
-        if like is not None and position in kept:
-            numbers[position] = like.numbers[kept[position]]
-            names[position] = like.names[numbers[position]]
-        else:  # The number of a segment that has vanished is never used again.
-            numbers[position] = used = used + 1
-            if like is not None and names[position] in like.names.values():
-                names[position] += f" ({used})"
+    numbers = np.arange(1, count + 1)
+    if like is not None and before is not None:
+        numbers, names = _carried_over(like, matching.match(before, labels), names)
 
     index, order = pd.Index(numbers, name="segment"), np.argsort(numbers)
+    sizes = np.bincount(labels, weights, count)
     facts = {
         "name": names,
-        "customers": sizes,
-        "share": sizes / len(labels),
+        "customers": np.bincount(labels, minlength=count),
+        "share": sizes / sizes.sum(),
         "share_lower": found.share_intervals[0],
         "share_upper": found.share_intervals[1],
         "stability": found.stability,
         "nearest": pd.array(numbers[found.nearest] if count > 1 else [None], "Int64"),
+        "group": found.group_of_segment + 1,
         "tier": is_tier,
         "apart": description.apart,
     }
@@ -61,23 +71,75 @@ def build_segments(posterior: Posterior, n: int | None, like: Segmentation | Non
     def by_id(positions: Ints) -> "pd.Series[int]":
         return pd.Series(numbers[positions], table.ids, name="segment")
 
-    probabilities = pd.DataFrame(found.probabilities[:, order], table.ids, index[order], copy=False)
-    ball = CredibleBall(found.radius, *map(by_id, found.bounds))
+    customers = Customers(
+        labels=by_id(labels),
+        probabilities=pd.DataFrame(
+            found.probabilities[:, order], table.ids, index[order], copy=False
+        ),
+        frame=table.frame,
+        credible_ball=CredibleBall(found.radius, *map(by_id, found.bounds)),
+        gate=table.gate,
+        groups=pd.Series(found.group_of_row + 1, table.ids, name="group"),
+        weights=weights,
+    )
     segments = Segmentation(
         profiles=profiles.sort_index(),
         ranks=description.ranks.set_axis(index).sort_index(),
         repeatability=found.repeatability,
-        notes=found.notes,
+        notes=notes.structure(found, table, noun),
         encoding=table.encoding,
-        scorer=Scorer(found.scorer.mixtures, found.scorer.votes, found.scorer.tiers.take(order)),
+        scorer=replace(found.scorer, tiers=found.scorer.tiers.take(order)),
         baseline=drift.totals(table.cells, np.argsort(order)[labels], found.unusual, count),
-        requested=n,
-        highest_number=used,
-        customers=Customers(by_id(labels), probabilities, table.frame, ball, table.gate),
+        requested=wanted,
+        highest_number=max(int(numbers.max()), 0 if like is None else like.highest_number),
+        natural_groups=len(found.groups.sizes),
+        replicability=found.replicability,
+        changing=found.changing,
+        amounts=description.amounts,
+        noun=noun,
+        customers=customers,
     )
     if like is not None and before is not None:
         _note_changes(segments, like, like.numbers[before])
     return segments
+
+
+def check_wanted(n: int | str | None) -> Wanted:
+    """The number of segments, if it is one."""
+    if isinstance(n, str):
+        if n != "natural":
+            raise InputError(f"the number of segments must be a number or 'natural', got {n!r}")
+        return "natural"
+    return None if n is None else check_count("the number of segments", n)
+
+
+def _weights(given: Any, table: Table) -> Floats:
+    weights = as_values(given, table.ids, table.frame, "weights").to_numpy()
+    if bad := np.count_nonzero(~(np.isfinite(weights) & (weights >= 0))):
+        raise InputError(f"weights are missing or negative for {bad:,} of {len(weights):,} rows")
+    if not table.gate.admits(weights > 0):
+        raise InputError("weights are zero for all rows, or all but a few")
+    return weights
+
+
+def _carried_over(
+    like: Segmentation, kept: dict[int, int], names: list[str]
+) -> tuple[Ints, list[str]]:
+    """A segment that continues keeps its number and name. A vanished number is never used again."""
+    numbers, carried, used = [], [], like.highest_number
+    for position, name in enumerate(names):
+        if position in kept:
+            number, old, was_tier = (
+                like.profiles[["name", "tier"]].reset_index().iloc[kept[position]]
+            )
+            if was_tier != (is_tier := name.startswith(_TIER)):
+                old = _TIER * is_tier + old.removeprefix(_TIER)
+            numbers.append(number)
+            carried.append(old)
+        else:
+            numbers.append(used := used + 1)
+            carried.append(f"{name} (new)" if name in like.names.values() else name)
+    return np.array(numbers, np.int64), carried
 
 
 def _note_changes(segments: Segmentation, like: Segmentation, predicted: Ints) -> None:
@@ -85,10 +147,9 @@ def _note_changes(segments: Segmentation, like: Segmentation, predicted: Ints) -
     segments.vanished = {n: name for n, name in like.names.items() if n not in segments.names}
     earlier = like.assigned if like.customers is None else like.labels
     segments.migration = migration(segments.labels, earlier, predicted)
-    agreeing = np.mean(predicted == segments.labels.to_numpy())
-    segments.notes = [
-        *segments.notes,
-        f"The earlier model puts {agreeing:.0%} of these customers in the same segment.",
+    agreeing, people = np.mean(predicted == segments.labels.to_numpy()), plural(segments.noun)
+    segments.notes += [
+        f"The earlier model puts {agreeing:.0%} of these {people} in the same segment.",
         *(f"Segment {number} ({segments.names[number]}) is new." for number in segments.new),
         *(f"Segment {number} ({name}) has vanished." for number, name in segments.vanished.items()),
     ]

@@ -7,26 +7,35 @@ from typing import NamedTuple
 import numpy as np
 
 from gibbsmix.core.arrays import Bools, Floats, Ints
-from gibbsmix.core.cells import Cells
-from gibbsmix.core.convergence import MOST_DISAGREEMENT, group_disagreement
-from gibbsmix.core.draws import Snapshot
 from gibbsmix.core.errors import InputError
-from gibbsmix.core.partitions import contingency
-from gibbsmix.posterior.mixtures import Mixtures, draw_mixtures
+from gibbsmix.core.privacy import CROWD
+from gibbsmix.core.threads import map_blocks
 from gibbsmix.posterior.posterior import Posterior, spaced
 from gibbsmix.segments import trust
-from gibbsmix.segments.atoms import Atoms, condense
-from gibbsmix.segments.choice import Grouping, agreement_of, choose, tallies
-from gibbsmix.segments.merging import votes
+from gibbsmix.segments.decision import Decision, Problem, Wanted
+from gibbsmix.segments.groups.pool import Pool, pool_draws
+from gibbsmix.segments.groups.search import Groups, Search
 from gibbsmix.segments.scorer import Scorer, with_background
-from gibbsmix.segments.tiers import Tiers, cut, share_out
-from gibbsmix.tables.limits import SHARED_ROWS
+from gibbsmix.segments.tiers import Tiers, feature_columns, features
 
-LEAST_SHARE = 0.02
-_LEAST_ROWS = 10
-_DRAWS, _MOST_CLUSTERS = 256, 20_000
-_SCORED_ROW_DRAWS = 256_000
-_BALL_DRAWS, _LEAST_DRAWS_TO_TELL = 100, 16
+_RESAMPLES = 12
+"""Of the customers. Their 66 pairs give replicability to about 0.03."""
+_LEAST_DRAWS_TO_TELL = 16
+_SCORED_ROW_DRAWS, _SCORING_DRAWS = 256_000, 32
+"""The scorer holds every draw of a small table, and at least this many of a large one."""
+_DRAWS_FOR_ONE_BLOCK = 8
+"""With no border between blocks, the draws only say which rows are unusual."""
+_DRAWS_FOR_A_RERUN = 16
+
+
+class Request(NamedTuple):
+    """What a user asked for."""
+
+    wanted: Wanted
+    weights: Floats | None = None
+    """Of each row."""
+    earlier: Ints | None = None
+    """Each row's segment by an earlier model."""
 
 
 @dataclass(frozen=True)
@@ -36,158 +45,185 @@ class Found:
     scorer: Scorer
     probabilities: Floats
     unusual: Bools
+    groups: Groups
+    group_of_row: Ints
+    group_of_segment: Ints
+    """The largest, where several were merged."""
+    group_counts: list[int]
+    """How many natural groups each half of the chains has."""
     share_intervals: Floats
     stability: Floats
     nearest: Ints
     repeatability: float
+    replicability: float
+    changing: float
     radius: float
     bounds: list[Ints]
     """Of the credible ball."""
-    notes: list[str]
 
 
-class Earlier(NamedTuple):
-    """What an earlier model makes of today's rows."""
+def find(posterior: Posterior, request: Request) -> Found:
+    """Decide on the segments, and then again on halves of the chains and on resampled rows."""
+    table, wanted, rng = posterior.table, request.wanted, posterior.rng("resamples")
+    if isinstance(wanted, int) and wanted > max(table.people.count // CROWD, 1):
+        rows = f"{table.people.count} {'people' if table.people.repeat else 'rows'}"
+        raise InputError(f"{rows} cannot make {wanted} segments of {CROWD} or more")
+    pool = pool_draws(posterior)
+    search, draws = Search(pool, table.gate), np.arange(len(pool.snapshots))
+    problem = Problem(
+        values=features(pool.cells),
+        columns=feature_columns(pool.mixtures.columns, pool.cells.levels),
+        numeric=pool.mixtures.columns,
+        weights=pool.weights * (1 if request.weights is None else request.weights[pool.rows]),
+        gate=table.gate[pool.rows],
+        wanted=wanted,
+        earlier=None if request.earlier is None else request.earlier[pool.rows],
+    )
 
-    segments: Ints
-    groups: Ints
-    """The natural group, which differs from the segment where there are tiers."""
+    def decide(groups: Groups, draws: Ints, problem: Problem = problem) -> Decision:
+        return problem.decide(groups, pool.chances(groups.votes, draws))
+
+    groups = search.groups(draws)
+    main = decide(groups, _scoring_draws(posterior, pool))
+    if isinstance(wanted, int) and len(main.tiers.block) < wanted:
+        raise InputError(
+            f"the rows are too few or too alike to make {wanted} segments of {CROWD} or more",
+            "Ask for fewer",
+        )
+    reruns = []
+    for half in _halves(posterior.chains, draws):
+        own = search.groups(half)
+        is_same = len(own.sizes) == 1 and np.array_equal(own.is_bell, groups.is_bell)
+        some = half[spaced(len(half), _DRAWS_FOR_A_RERUN)]
+        reruns.append(main._replace(groups=own) if is_same else decide(own, some))
+    # The Bayesian bootstrap stands for other customers, and so does one draw of the clusters.
+    resamples = []
+    for number, draw in enumerate(np.resize(spaced(len(draws), _RESAMPLES), _RESAMPLES)):
+        weights = problem.weights * rng.exponential(size=len(pool.rows))
+        own = reruns[number % len(reruns)].groups
+        resamples.append(decide(own, draw[None], replace(problem, weights=weights)))
+    return _scored(posterior, request, _Decisions(pool, problem, main, reruns, resamples))
 
 
-class _Pooled(NamedTuple):
-    """The draws that segments are made from."""
-
-    snapshots: list[Snapshot]
-    atoms: Atoms
-    mixtures: Mixtures
-
-
-class _Groups(NamedTuple):
-    """The natural groups, before any is cut into tiers."""
-
-    grouping: Grouping
-    votes: Floats
-    scorer: Scorer
-    probabilities: Floats
-    unusual: Bools
+class _Decisions(NamedTuple):
+    pool: Pool
+    problem: Problem
+    main: Decision
+    reruns: list[Decision]
+    resamples: list[Decision]
 
 
-def find(posterior: Posterior, wanted: int | None, earlier: Earlier | None) -> Found:
-    """`wanted` segments, or as many as the data supports."""
-    rows, cells = posterior.rows, posterior.table.cells
-    if wanted and wanted > max(rows // SHARED_ROWS, 1):
-        raise InputError(f"{rows} rows cannot make {wanted} segments of {SHARED_ROWS} rows or more")
-    affordable = int(_MOST_CLUSTERS / posterior.draws.traces["k"].mean())
-    snapshots = posterior.snapshots(min(_DRAWS, affordable))
-    atoms = condense(posterior, snapshots)
-    mixtures = draw_mixtures(posterior, snapshots, 0, posterior.rng("segments"))
-    pooled = _Pooled(snapshots, atoms, mixtures)
-    groups = _natural_groups(posterior, pooled, wanted, earlier)
+def _halves(chains: int, draws: Ints) -> list[Ints]:
+    """Half of the chains errs from all of them as much as they err from an endless run."""
+    run = draws * (chains if chains >= 4 else 4) // len(draws)
+    first, even = 2 * run <= run.max(), run % 2 == 0
+    return [draws[half] for half in (first, ~first, even, ~even) if half.any()]
 
-    labels, count = groups.probabilities.argmax(axis=1), groups.votes.shape[1]
-    pieces = share_out(labels, wanted or count, None if earlier is None else earlier.segments)
-    tiers = cut(cells, labels, pieces, SHARED_ROWS)
-    probabilities = tiers.split(groups.probabilities, cells)
-    sizes = np.bincount(probabilities.argmax(axis=1), minlength=len(tiers.group))
+
+def _scoring_draws(posterior: Posterior, pool: Pool) -> Ints:
+    return spaced(len(pool.snapshots), max(_SCORED_ROW_DRAWS // posterior.rows, _SCORING_DRAWS))
+
+
+def _scored(posterior: Posterior, request: Request, made: _Decisions) -> Found:
+    (pool, problem, main, reruns, resamples), cells = made, posterior.table.cells
+    count = len(main.tiers.block)
+    matches = [trust.counterparts(r.labels, main.labels, len(r.tiers.block)) for r in resamples]
+    again = np.array([match[r.labels] for match, r in zip(matches, resamples, strict=True)])
+    scorer = _scorer(posterior, pool, main, _softened(main, again, problem.values))
+    probabilities, unusual = scorer.score(cells)
+    labels = probabilities.argmax(axis=1)
+    sizes = np.bincount(labels, request.weights, count)
     order = np.argsort(-sizes, kind="stable")
-    tiers, probabilities, sizes = tiers.take(order), probabilities[:, order], sizes[order]
-
-    sample, assigned = cells.take(atoms.rows), probabilities[atoms.rows].argmax(axis=1)
-    by_chain = (groups.votes * (atoms.chain == chain)[:, None] for chain in range(len(atoms.flows)))
-    chains = [tiers.split(atoms.members @ ballots, sample).argmax(axis=1) for ballots in by_chain]
-    shares = np.add.reduceat(groups.votes * mixtures.weights[:, None], mixtures.starts[:-1])
-    radius, bounds = _credible_ball(cells, pooled, groups.votes, tiers, assigned)
-    can_tell = posterior.chains > 1 and len(snapshots) >= _LEAST_DRAWS_TO_TELL
+    places, sample = np.argsort(order), labels[pool.rows]
+    largest = np.unique(main.blocks, return_index=True)[1]  # Groups are numbered by size.
+    radius, bounds = _credible_ball(posterior, made, [places[m] for m in matches], places[sample])
+    can_tell = posterior.chains > 1 and len(pool.snapshots) >= _LEAST_DRAWS_TO_TELL
+    rerun_labels = [rerun.labels for rerun in reruns]
     return Found(
-        scorer=replace(groups.scorer, tiers=tiers),
-        probabilities=probabilities,
-        unusual=groups.unusual,
-        share_intervals=trust.share_intervals(shares, sizes / rows, tiers.group),
-        stability=trust.stability(assigned, chains, len(sizes)),
-        nearest=trust.nearest(probabilities[atoms.rows], sample.centres()),
-        repeatability=_repeatability(atoms, groups.grouping, tiers, sample)
-        if can_tell
-        else math.nan,
+        scorer=replace(scorer, tiers=scorer.tiers.take(order)),
+        probabilities=probabilities[:, order],
+        unusual=unusual,
+        groups=main.groups,
+        group_of_row=largest[main.tiers.block][labels]
+        if len(largest) == len(main.blocks)
+        else _groups_of_rows(posterior, pool, main.groups),
+        group_of_segment=largest[main.tiers.block][order],
+        group_counts=[len(rerun.groups.sizes) for rerun in reruns],
+        share_intervals=_share_intervals(pool, main, sizes, request.weights)[:, order],
+        stability=trust.stability(sample, rerun_labels, count)[order],
+        nearest=trust.nearest(probabilities[pool.rows][:, order], np.nan_to_num(problem.values)),
+        repeatability=trust.agreement(rerun_labels) if can_tell else math.nan,
+        replicability=trust.agreement([resample.labels for resample in resamples]),
+        changing=trust.changing(rerun_labels) if can_tell else math.nan,
         radius=radius,
         bounds=bounds,
-        notes=groups.grouping.notes + _notes(posterior, count, tiers, wanted),
     )
 
 
-def _natural_groups(
-    posterior: Posterior, pooled: _Pooled, wanted: int | None, earlier: Earlier | None
-) -> _Groups:
-    rows, cells, atoms = posterior.rows, posterior.table.cells, pooled.atoms
-    before = None
-    if earlier is not None:
-        before = contingency(atoms.of_row, earlier.groups[atoms.rows]).argmax(axis=1)
-    smallest = max(math.ceil(LEAST_SHARE * rows), min(_LEAST_ROWS, rows // 10), SHARED_ROWS)
-    if wanted:
-        smallest = max(min(smallest, rows // (4 * wanted)), SHARED_ROWS)
-    least = smallest * len(atoms.rows) / rows
-    while True:
-        grouping = choose(atoms, least, wanted, before, posterior.rng("resamples"))
-        soft = _soft_votes(atoms, grouping)
-        count, scoring = soft.shape[1], _scoring_components(posterior, pooled) & soft.any(axis=1)
-        if count == 1 or scoring.any():
-            whole = cut(cells, np.zeros(0, np.int64), np.ones(count, np.int64), SHARED_ROWS)
-            scorer = Scorer(*with_background(pooled.mixtures.take(scoring), soft[scoring]), whole)
-            probabilities, unusual = scorer.score(cells)
-            sizes = np.bincount(probabilities.argmax(axis=1), minlength=count)
-            if count == 1 or sizes.min() >= smallest:
-                return _Groups(grouping, soft, scorer, probabilities, unusual)
-        # A group that was just large enough among the atoms fell short among the rows.
-        least *= 1.2
+def _softened(main: Decision, again: Ints, values: Floats) -> Tiers:
+    """The tiers, with borders as soft as the (resample, row) labels show them to be."""
+    tiers, softness = main.tiers, np.zeros(len(main.tiers.centres))
+    for block in np.unique(tiers.block[tiers.is_tier]):
+        rows = tiers.block[main.labels] == block
+        stayed = np.count_nonzero(tiers.block[again[:, rows]] == block)
+        kept = np.count_nonzero(again[:, rows] == main.labels[rows]) / max(stayed, 1)
+        softness[block] = trust.softness(tiers.scores(block, values[rows]), kept)
+    return tiers._replace(softness=softness)
 
 
-def _repeatability(atoms: Atoms, grouping: Grouping, tiers: Tiers, sample: Cells) -> float:
-    resampled = tallies(atoms, grouping.resamples)
-    if tiers.is_tier.any():
-        aligned = (trust.align(g, grouping.groups, atoms.sizes) for _, g in grouping.resamples)
-        resampled = [tiers.split(t @ a, sample) for t, a in zip(resampled, aligned, strict=True)]
-    return agreement_of(resampled)
+def _scorer(posterior: Posterior, pool: Pool, main: Decision, tiers: Tiers) -> Scorer:
+    """It is saved, so it holds no cluster that is under a crowd."""
+    draws, gate = _scoring_draws(posterior, pool), posterior.table.gate
+    if len(tiers.centres) == 1:
+        draws = draws[spaced(len(draws), _DRAWS_FOR_ONE_BLOCK)]
+    kept = np.isin(pool.mixtures.owners, draws) & (main.groups.votes >= 0)
+    for number in draws:
+        draw = pool.snapshots[number]
+        people = draw.sizes if gate.people is None else gate.counts(draw.labels, len(draw.sizes))
+        kept[pool.mixtures.owners == number] &= people >= CROWD
+    ballots = np.eye(len(tiers.centres))[main.blocks[main.groups.votes[kept]]]
+    return Scorer(*with_background(pool.mixtures.take(kept), ballots), tiers)
+
+
+def _groups_of_rows(posterior: Posterior, pool: Pool, groups: Groups) -> Ints:
+    draws = spaced(len(pool.snapshots), _DRAWS_FOR_ONE_BLOCK)
+    parts = pool.mixtures.blocks(posterior.table.cells)
+    each = map_blocks(lambda cells: pool.chances(groups.votes, draws, cells).argmax(axis=1), parts)
+    return np.concatenate(each)
+
+
+def _share_intervals(pool: Pool, main: Decision, sizes: Floats, weights: Floats | None) -> Floats:
+    """A block's share varies over the draws, and a tier's part of it as in a binomial sample."""
+    mixtures, block, shares = pool.mixtures, main.tiers.block, sizes / sizes.sum()
+    ballots = np.eye(block.max() + 2)[np.append(main.blocks, -1)[main.groups.votes], :-1]
+    drawn = np.add.reduceat(ballots * mixtures.weights[:, None], mixtures.starts[:-1])
+    drawn /= drawn.sum(axis=1, keepdims=True)
+    whole = np.bincount(block, shares)[block].clip(1e-12)
+    part, rows = shares / whole, sizes.sum()
+    variances = drawn.var(axis=0)[block] * part**2 + whole * part * (1 - part) / rows
+    if weights is None:
+        return trust.share_intervals(drawn.mean(axis=0)[block] * part, variances)
+    effective = weights.sum() ** 2 / (weights**2).sum()  # Kish's
+    return trust.share_intervals(shares, shares * (1 - shares) / effective)
 
 
 def _credible_ball(
-    cells: Cells, pooled: _Pooled, soft: Floats, tiers: Tiers, assigned: Ints
+    posterior: Posterior, made: _Decisions, matches: list[Ints], labels: Ints
 ) -> tuple[float, list[Ints]]:
-    """The radius is measured on the atoms' rows, and the bounds are given for all."""
+    """A draw's clusters, with a resample's tiers. The radius is measured on the pool's rows."""
+    pool, count = made.pool, len(made.resamples)
 
-    def drawn(s: int, rows: Ints | slice) -> Ints:
-        ballots = soft[pooled.mixtures.starts[s] : pooled.mixtures.starts[s + 1]]
-        by_segment = tiers.split(ballots[pooled.snapshots[s].labels[rows]], cells.take(rows))
-        return np.asarray(by_segment.argmax(axis=1))
+    def drawn(draw: int, rows: Ints | slice) -> Ints:
+        own, cells = made.resamples[draw % count], posterior.table.cells.take(rows)
+        clusters = pool.mixtures.starts[draw] + pool.snapshots[draw].labels[rows].astype(np.int64)
+        values = features(cells) if own.tiers.is_tier.any() else cells.lower
+        return matches[draw % count][
+            own.tiers.labels(own.blocks[own.groups.votes[clusters]], values)
+        ]
 
-    picks = spaced(len(pooled.snapshots), _BALL_DRAWS)
-    radius, bounds = trust.ball_bounds(assigned, [drawn(s, pooled.atoms.rows) for s in picks])
-    partitions = {bound: drawn(picks[bound], slice(None)) for bound in set(bounds)}
+    draws = range(
+        len(pool.snapshots) if made.main.blocks.any() else min(count, len(pool.snapshots))
+    )
+    radius, bounds = trust.ball_bounds(labels, [drawn(draw, pool.rows) for draw in draws])
+    partitions = {bound: drawn(bound, slice(None)) for bound in set(bounds)}
     return radius, [partitions[bound] for bound in bounds]
-
-
-def _notes(posterior: Posterior, groups: int, tiers: Tiers, wanted: int | None) -> list[str]:
-    natural = "one population" if groups == 1 else f"{groups} natural groups"
-    if groups == 1 and wanted != 1:
-        disagreement, noise = group_disagreement(posterior.draws.partitions)
-        if MOST_DISAGREEMENT + 2 * noise < disagreement < math.inf:
-            return ["The chains found different groups, and none that they agree on. Run longer."]
-    if tiers.is_tier.any():
-        return [f"The data has {natural}. Tiers are slices of equal size, not groups of their own."]
-    return []
-
-
-def _soft_votes(atoms: Atoms, grouping: Grouping) -> Floats:
-    """(cluster, group), averaged over resamples, so that doubt in the merging reaches rows."""
-    ballots = [
-        votes(atoms, groups) @ trust.align(groups, grouping.groups, atoms.sizes)
-        for _, groups in grouping.resamples
-    ]
-    # The grouping itself outweighs them all, so that each cluster's vote keeps its side.
-    return np.asarray(0.55 * votes(atoms, grouping.groups) + 0.45 * np.mean(ballots, axis=0))
-
-
-def _scoring_components(posterior: Posterior, pooled: _Pooled) -> Bools:
-    """Those that the saved model holds: none under five rows, and fewer draws for more rows."""
-    each, least = len(pooled.snapshots) // posterior.chains, 8 if posterior.chains <= 8 else 3
-    kept = spaced(each, max(_SCORED_ROW_DRAWS // posterior.rows // posterior.chains, least))
-    sizes = np.concatenate([snapshot.sizes for snapshot in pooled.snapshots])
-    return np.isin(pooled.mixtures.owners % each, kept) & (sizes >= SHARED_ROWS)

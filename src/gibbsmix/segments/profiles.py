@@ -1,4 +1,4 @@
-"""Who each segment is, in the table's own units and in words."""
+"""Who each segment is, in the table's own units and in words. Every figure passes the gate."""
 
 import math
 import re
@@ -8,168 +8,181 @@ import numpy as np
 import pandas as pd
 
 from gibbsmix.core.arrays import Floats, Ints
-from gibbsmix.core.partitions import contingency
-from gibbsmix.tables.limits import SHARED_ROWS
+from gibbsmix.core.privacy import Gate
+from gibbsmix.segments import naming
+from gibbsmix.segments.naming import Traits
 from gibbsmix.tables.read.values import as_floats, from_days
 from gibbsmix.tables.table import Table
 
 QUARTILES = {"median": 0.5, "q25": 0.25, "q75": 0.75}
 _MOST_LEVELS = 8
-_RANKED_ROWS = 50_000
-_LEAST_EFFECT, _STRONG_EFFECT = 0.1, 0.35
-_TRAITS_IN_NAME = 3
-
-# Columns whose low and high ends have words of their own.
-_VOCABULARY = {
-    r"recency( days)?|days since last (order|purchase)": ("recent", "lapsed"),
-    r"frequency|(num |n |number of )?(orders|transactions)": ("infrequent", "frequent"),
-    r"age": ("younger", "older"),
-}
-
-
-class Trait(NamedTuple):
-    """One way in which a segment differs from the table."""
-
-    strength: float
-    label: str
-    evidence: str
+_RANKED_ROWS, _CORRELATED_ROWS = 50_000, 2000
+"""Enough for a mean percentile, and to see that two columns say the same."""
+_DESCRIBING, _REVENUE = 0.6, 1.15
+"""In a name, what only describes comes after what shaped the segments, and revenue before."""
+_MONEY = re.compile(r"\b(revenue|spend(ing)?|spent|sales|monetary|turnover|gmv|ltv|clv)\b")
+_NOT_ADDED = re.compile(
+    r"\b(recency|tenure|age|days?|weeks?|months|years?|since|avg|average|mean|median|per|rate"
+    r"|ratio|share|pct|prc|percent(age)?|score|index|price|min(imum)?|max(imum)?)\b"
+)
 
 
 class Description(NamedTuple):
     """Each frame has a row per segment."""
 
     figures: pd.DataFrame
-    """Quartiles and the shares of categories."""
+    """Shares of amounts, quartiles, and the shares of categories."""
     ranks: pd.DataFrame
     """For each modelled numeric column, a segment's mean percentile, from 0 to 1."""
     names: list[str]
     apart: list[str]
+    amounts: list[str]
+    """The columns whose shares are among the figures."""
 
 
-def describe(table: Table, labels: Ints, count: int) -> Description:
+def describe(table: Table, labels: Ints, count: int, weights: Floats | None) -> Description:
     """Describe the customers assigned to each segment."""
-    members: list[Ints] = [np.flatnonzero(labels == segment) for segment in range(count)]
-    modelled = {*table.encoding.numeric, *table.encoding.categorical}
-    figures: dict[str, Any] = {}
-    ranks = {}
-    traits: list[list[Trait]] = [[] for _ in members]
+    members = _Members(labels, count, weights, table.gate)
+    modelled, amounts = {*table.encoding.numeric, *table.encoding.categorical}, find_amounts(table)
+    figures = {
+        f"{name} share": shares
+        for name in amounts
+        if not np.isnan(shares := members.shares(as_floats(table.frame[name]))).all()
+    }
+    amounts = [name for name in amounts if f"{name} share" in figures]
+    ranks, traits, sample = {}, [], {}
     for key, column in table.frame.items():
-        name = str(key)
+        name, some = str(key), column[:: math.ceil(len(column) / _CORRELATED_ROWS)]
         if isinstance(column.dtype, pd.CategoricalDtype):
-            found = _category(name, column, labels, count, figures)
+            found, sample[name] = (
+                _category(name, column, members, figures),
+                some.cat.codes.to_numpy(),
+            )
         else:
-            percentiles = _percentiles(as_floats(column), labels, count)
-            found = _quantity(name, column, members, percentiles, figures)
+            found, sample[name] = _quantity(name, column, members, figures), as_floats(some)
             if name in modelled:
-                ranks[name] = percentiles
-        for own, trait in zip(traits, found, strict=True):
-            # What only describes the segments comes after what shaped them.
-            own.append(trait._replace(strength=trait.strength * (1.0 if name in modelled else 0.6)))
-    ranked = [
-        sorted((t for t in own if t.strength >= _LEAST_EFFECT), reverse=True) for own in traits
-    ]
-    apart = ["; ".join(trait.evidence for trait in own[:_TRAITS_IN_NAME]) for own in ranked]
+                ranks[name] = found.ranking
+        priority = _REVENUE if _MONEY.search(naming.words(name)) else 1.0
+        traits.append(found._replace(priority=priority if name in modelled else _DESCRIBING))
+    likeness = pd.DataFrame(sample).rank().corr().fillna(0).to_numpy() ** 2
+    chosen = naming.choose(traits, likeness)
+    apart = ["; ".join(one.evidence[s] for one in own) for s, own in enumerate(chosen)]
     index = pd.RangeIndex(count)
-    return Description(
-        pd.DataFrame(figures, index), pd.DataFrame(ranks, index), _names(ranked), apart
-    )
+    frames = pd.DataFrame(figures, index), pd.DataFrame(ranks, index)
+    return Description(*frames, naming.names(chosen, traits), apart, amounts)
 
 
-def _percentiles(values: Floats, labels: Ints, count: int) -> Floats:
-    step = math.ceil(len(values) / _RANKED_ROWS)
-    column = pd.Series(values[::step])
-    ranks = (column.rank() - 0.5) / column.count()
-    return np.asarray(ranks.groupby(labels[::step]).mean().reindex(range(count)).fillna(0.5))
+def find_amounts(table: Table) -> list[str]:
+    """The columns whose sum over customers means something: revenue first, and counts last."""
+    found = {}
+    for name, column in table.frame.select_dtypes("number").items():
+        spelled, kind = naming.words(str(name)), table.decisions.loc[name, "kind"]
+        is_money = bool(_MONEY.search(spelled))
+        adds_up = (is_money or kind in ("amount", "count")) and not _NOT_ADDED.search(spelled)
+        if adds_up and column.sum() > 0.8 * column.abs().sum():  # A few refunds, and no more.
+            found[str(name)] = not is_money, kind == "count"
+    return sorted(found, key=found.__getitem__)
 
 
-def _quartiles(values: Floats, rows: list[Ints]) -> Floats:
-    """(set of rows, quartile), rounded to a hundred-thousandth of the column's spread."""
-    result = np.full((len(rows), len(QUARTILES)), np.nan)
-    for quartiles, own in zip(result, rows, strict=True):
-        seen = values[own][~np.isnan(values[own])]
-        if len(seen) >= SHARED_ROWS:
-            quartiles[:] = np.quantile(seen, list(QUARTILES.values()))
-    spread = np.nanmax(result, initial=-np.inf) - np.nanmin(result, initial=np.inf)
-    digits = 5 - math.floor(math.log10(spread)) if spread > 0 else 12
-    return np.array([[round(float(value), digits) for value in row] for row in result])
+class _Members:
+    """The rows of each segment, and statistics of them."""
+
+    def __init__(self, labels: Ints, count: int, weights: Floats | None, gate: Gate) -> None:
+        self.labels, self.count, self.weights, self.gate = labels, count, weights, gate
+        self.rows = [np.flatnonzero(labels == segment) for segment in range(count)]
+
+    def sums(self, values: Floats, rows: slice = slice(None)) -> Floats:
+        """Of one value for each of these rows."""
+        weighted = values if self.weights is None else values * self.weights[rows]
+        return np.bincount(self.labels[rows], weighted, self.count).astype(np.float64)
+
+    def shares(self, values: Floats) -> Floats:
+        """Of the sum over the segments whose own sum may be shown."""
+        shown = self.gate.summable(values, self.labels, self.count)
+        sums = np.where(shown, self.sums(np.nan_to_num(values)), np.nan)
+        return sums / np.nansum(sums) if np.nansum(sums) > 0 else sums * np.nan
+
+    def percentiles(self, values: Floats) -> Floats:
+        """The mean of each segment's, from 0 to 1."""
+        rows = slice(None, None, math.ceil(len(values) / _RANKED_ROWS))
+        seen = ~np.isnan(values[rows])
+        places = np.unique(values[rows], return_inverse=True)[1]
+        mass = np.bincount(places, seen * (1.0 if self.weights is None else self.weights[rows]))
+        ranks = ((np.cumsum(mass) - mass / 2) / max(mass.sum(), 1e-300))[places]
+        totals = self.sums(seen * 1.0, rows)
+        means = self.sums(ranks * seen, rows) / totals.clip(1e-300)
+        return np.where(
+            self.gate[rows][seen].crowded(self.labels[rows][seen], self.count), means, 0.5
+        )
+
+    def quartiles(self, values: Floats) -> Floats:
+        """(segment and then the table, quartile), rounded to 1/100,000 of the column's spread."""
+        result = np.array([self._quartiles(values, rows) for rows in [*self.rows, slice(None)]])
+        spread = np.nanmax(result, initial=-np.inf) - np.nanmin(result, initial=np.inf)
+        digits = 5 - math.floor(math.log10(spread)) if spread > 0 else 12
+        return np.array([[round(float(value), digits) for value in row] for row in result])
+
+    def _quartiles(self, values: Floats, rows: Ints | slice) -> Floats:
+        levels, own = np.array(list(QUARTILES.values())), values[rows]
+        if self.weights is not None and (seen := np.count_nonzero(~np.isnan(own))) > 1:
+            ordered = self.weights[rows][np.argsort(own)[:seen]]
+            middles = np.cumsum(ordered) - ordered / 2
+            targets = middles[0] + levels * (middles[-1] - middles[0])
+            levels = np.interp(targets, middles, np.linspace(0, 1, seen))
+        return self.gate[rows].quantiles(own, list(levels))
 
 
-def _quantity(
-    name: str, column: pd.Series, members: list[Ints], percentiles: Floats, figures: dict[str, Any]
-) -> list[Trait]:
-    dated = pd.api.types.is_datetime64_any_dtype(column)
-    quartiles = _quartiles(as_floats(column), [*members, np.arange(len(column))])
-    for label, values in zip(QUARTILES, quartiles[:-1].T, strict=True):
-        figures[f"{name} {label}"] = from_days(values).array if dated else values
+def _quantity(name: str, column: pd.Series, members: _Members, figures: dict[str, Any]) -> Traits:
+    dated, values = pd.api.types.is_datetime64_any_dtype(column), as_floats(column)
+    quartiles, percentiles = members.quartiles(values), members.percentiles(values)
+    for label, own in zip(QUARTILES, quartiles[:-1].T, strict=True):
+        figures[f"{name} {label}"] = from_days(own).array if dated else own
     medians = [spell(m) for m in (from_days(quartiles[:, 0]) if dated else quartiles[:, 0])]
-    words = _words(name)
-    own = next(
-        (pair for pattern, pair in _VOCABULARY.items() if re.fullmatch(pattern, words)), None
-    )
-    ends = own or (
-        (f"early {words}", f"late {words}") if dated else (f"low {words}", f"high {words}")
-    )
-    traits = []
-    for effect, (_, low, high), median in zip(percentiles - 0.5, quartiles, medians, strict=False):
-        label = ("very " if abs(effect) > _STRONG_EFFECT and words != "age" else "") + ends[
-            int(effect > 0)
-        ]
-        if low == high == 0 and effect < 0 and not own:
-            label = f"no {words}"
-        evidence = f"median {name} {median} against {medians[-1]} overall"
-        if median == medians[-1]:
-            evidence = f"{name} at percentile {50 + 100 * effect:.0f} on average"
-        traits.append(Trait(abs(effect) * (median != "nan"), label, evidence))
-    return traits
+    labels, evidence = [], []
+    for segment, (median, low, high) in enumerate(quartiles[:-1]):
+        label = naming.level_label(name, percentiles[segment], dated)
+        text = f"median {name} {medians[segment]} against {medians[-1]} overall"
+        if medians[segment] in (medians[-1], "nan"):
+            text = f"{name} at percentile {100 * percentiles[segment]:.0f} on average"
+        if low == high and not dated and (fact := naming.fact_label(name, median)):
+            same = members.sums((values == median) * 1.0)
+            sizes = members.sums(~np.isnan(values) * 1.0)
+            share, overall = same[segment] / sizes[segment], same.sum() / sizes.sum()
+            label = fact if share >= naming.PLAIN_FACT else f"mostly {fact}"
+            text = f"{name} is {spell(median)} for {share:.0%} against {overall:.0%} overall"
+        labels.append("" if percentiles[segment] == 0.5 else label)
+        evidence.append(text)
+    gaps = np.abs(percentiles - percentiles[:, None])
+    return Traits(name, labels, evidence, np.abs(percentiles - 0.5), gaps, percentiles)
 
 
-def _category(
-    name: str, column: pd.Series, labels: Ints, count: int, figures: dict[str, Any]
-) -> list[Trait]:
-    counts = contingency(labels, column.cat.codes.to_numpy(np.int64) + 1)[:, 1:]
-    totals = counts.sum(axis=0)
-    shown = [
-        i for i in np.argsort(-totals, kind="stable")[:_MOST_LEVELS] if totals[i] >= SHARED_ROWS
-    ]
-    shares, overall = (
-        counts / counts.sum(axis=1, keepdims=True).clip(1),
-        totals / max(totals.sum(), 1),
-    )
+def _category(name: str, column: pd.Series, members: _Members, figures: dict[str, Any]) -> Traits:
+    codes, levels, count = column.cat.codes.to_numpy(np.int64), column.cat.categories, members.count
+    places = members.labels * (len(levels) + 1) + codes + 1
+    counts = np.bincount(places, members.weights, count * (len(levels) + 1))
+    counts = counts.reshape(count, -1)[:, 1:]
+    totals, crowded = counts.sum(axis=0), members.gate.crowded(codes, len(levels))
+    shown = [level for level in np.argsort(-totals, kind="stable") if crowded[level]][:_MOST_LEVELS]
+    answered = members.gate.crowded(np.where(codes < 0, -1, members.labels), count)
+    shares = counts / np.where(answered, counts.sum(axis=1).clip(1e-300), np.nan)[:, None]
     for level in shown:
-        figures[f"{name}={column.cat.categories[level]}"] = shares[:, level]
+        figures[f"{name}={levels[level]}"] = shares[:, level]
     if np.delete(totals, shown).any():
         figures[f"{name}=(rest)"] = np.delete(shares, shown, axis=1).sum(axis=1)
+    nothing = np.zeros(count)
     if not shown:
-        return [Trait(0.0, "", "")] * count
-    traits = []
+        return Traits(name, [""] * count, [""] * count, nothing, np.diag(nothing), nothing)
+    overall = totals[shown] / max(totals.sum(), 1e-300)
+    shares = np.where(answered[:, None], shares[:, shown], overall)
+    labels, evidence = [], []
     for own in shares:
-        level = shown[int((own - overall)[shown].argmax())]
-        value = column.cat.categories[level]
-        evidence = f"{name} is {value} for {own[level]:.0%} against {overall[level]:.0%} overall"
-        traits.append(Trait((own - overall)[level] / 2, f"{_words(name)} {value}", evidence))
-    return traits
-
-
-def _names(ranked: list[list[Trait]]) -> list[str]:
-    if len(ranked) == 1:
-        return ["everyone"]
-    labels = [[trait.label for trait in traits] or ["typical"] for traits in ranked]
-    names: list[str] = []
-    for position, own in enumerate(labels):
-        # The same traits in another order are no different a name.
-        others = [set(other[:_TRAITS_IN_NAME]) for other in labels[:position]]
-        is_taken = set(own[:_TRAITS_IN_NAME]) in others
-        name = ", ".join(own[: _TRAITS_IN_NAME + is_taken])
-        if is_taken and (len(own) <= _TRAITS_IN_NAME or name in names):
-            name += f" ({position + 1})"
-        names.append(name)
-    return names
-
-
-def _words(name: str) -> str:
-    """`AnnualIncome (k$)` as `annual income`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", re.sub(r"\s+\(.*\)$", "", name))
-    return " ".join(spaced.lower().split()) or name
+        best = int((own - overall).argmax())
+        value, share = levels[shown[best]], own[best]
+        label = naming.category_label(name, value, share, len(levels) == 2)
+        labels.append(label if share - overall[best] > 0.1 else "")
+        evidence.append(f"{name} is {value} for {share:.0%} against {overall[best]:.0%} overall")
+    gaps = np.abs(shares - shares[:, None]).sum(axis=2) / 4
+    return Traits(name, labels, evidence, (shares - overall).max(axis=1) / 2, gaps, shares[:, 0])
 
 
 def spell(value: Any) -> str:

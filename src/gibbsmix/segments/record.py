@@ -2,19 +2,21 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.errors import InputError
+from gibbsmix.core.messages import Call, Message, Spelling
 from gibbsmix.core.privacy import Gate
-from gibbsmix.core.words import counted, wrap
-from gibbsmix.segments.choice import REPEATABLE
+from gibbsmix.core.words import counted, plural, sentence, wrap
+from gibbsmix.segments import outcomes
+from gibbsmix.segments.decision import Wanted
 from gibbsmix.segments.handover.rules import find_rules, overall_agreement
 from gibbsmix.segments.handover.scorecard import Scorecard
 from gibbsmix.segments.scorer import Scorer
-from gibbsmix.segments.trust import CredibleBall
+from gibbsmix.segments.trust import REPEATABLE, REPLICABLE, CredibleBall
 from gibbsmix.tables.encode.encoding import Encoding
 
 
@@ -26,6 +28,9 @@ class Customers(NamedTuple):
     frame: pd.DataFrame
     credible_ball: CredibleBall
     gate: Gate
+    groups: "pd.Series[int]"
+    """Each row's natural group, from 1, largest first."""
+    weights: Floats | None
 
 
 @dataclass(eq=False, repr=False)
@@ -35,11 +40,18 @@ class Segmentation:
     Attributes:
         profiles: A row per segment: its `name`; its `customers` and their `share`; a 95% credible
             interval for its share; its `stability` across chains, from 0 to 1; its `nearest`
-            segment; whether it is a `tier`; what sets it `apart`; each numeric column's `median`,
+            segment; the natural `group` that holds it; whether it is a `tier`; what sets it
+            `apart`; its share of each amount, as `spend share`; each numeric column's `median`,
             `q25` and `q75`; and the share of each category, as `column=level`.
         ranks: For each modelled numeric column, the mean percentile of each segment's customers.
-        repeatability: The adjusted Rand index to expect between these segments and another seed's.
+        natural_groups: How many groups the data itself sets apart. None for a model of 0.1.0.
+        replicability: The adjusted Rand index to expect between these segments and those from
+            another sample of as many customers. NaN for a model of 0.1.0.
+        repeatability: The same for another seed, with the number of segments free to change.
             NaN for one chain or a handful of draws.
+        changing: The share of customers whom another seed is expected to put in another segment.
+        amounts: The columns whose shares are in `profiles`, revenue first.
+        noun: What a row is called.
         notes: What a reader should know of how the segments came about.
         new: After `like=`, the numbers of the segments that were not there before.
         vanished: After `like=`, the earlier segments that are gone, as number and name.
@@ -54,8 +66,13 @@ class Segmentation:
     encoding: Encoding
     scorer: Scorer
     baseline: Floats
-    requested: int | None
+    requested: Wanted
     highest_number: int
+    natural_groups: int | None = None
+    replicability: float = math.nan
+    changing: float = math.nan
+    amounts: list[str] = field(default_factory=list)
+    noun: str = "customer"
     new: list[int] = field(default_factory=list)
     vanished: dict[int, str] = field(default_factory=dict)
     migration: pd.DataFrame | None = None
@@ -101,10 +118,41 @@ class Segmentation:
         """The fitted customers, or an error that says that `what` needs them."""
         if self.customers is None:
             raise InputError(
-                f"saved segments hold no customers, so there is no {what}. "
-                "Use predict(data), or load the fit and call its segments()"
+                f"saved segments hold no customers, so there is no {what}",
+                "Use predict(data), or load the fit and call its segments()",
             )
         return self.customers
+
+    def predict_proba(self, data: Any) -> pd.DataFrame:
+        """Each row's probability of each segment.
+
+        Args:
+            data: A path, a DataFrame or an array. Columns are matched by name.
+
+        Returns:
+            A row for each, by id, and a column for each segment.
+        """
+        frame, ids = self.encoding.select(data)
+        probabilities, _ = self.scorer.score(self.encoding.encode(frame))
+        return pd.DataFrame(probabilities, ids, self.profiles.index, copy=False)
+
+    def summarize(self, outcome: Any) -> pd.DataFrame:
+        """An outcome among each segment's assigned customers.
+
+        Args:
+            outcome: A Series indexed by id, one value per row, a column of the fitted table, or
+                a file or DataFrame with the id and one other column. Missing values are left out.
+
+        Returns:
+            A row per segment: its `customers` with a value, their `mean` with a 95% interval from
+            `lower` to `upper`, its `lift` over the mean of all, and its `share` of the total.
+            A figure that would give one customer's value away is NaN. `attrs["explained"]` is the
+            share of the variance of `attrs["of"]`, the outcome or its log, that segments explain.
+        """
+        fitted = self.fitted("outcome to summarize")
+        ids, refused = fitted.labels.index, self.encoding.categorical
+        values = outcomes.read_outcome(outcome, ids, fitted.frame, refused)
+        return outcomes.summarize(values, fitted.labels, fitted.gate, fitted.weights)
 
     def rules(self) -> pd.DataFrame:
         """A few readable conditions for each segment, in the file's units.
@@ -125,24 +173,38 @@ class Segmentation:
     def _scored_columns(self) -> pd.DataFrame:
         return self.fitted("columns").frame[[*self.encoding.numeric, *self.encoding.categorical]]
 
-    def verdict(self) -> list[str]:
-        """How far to trust the segments, in sentences."""
-        if len(self) == 1:
-            return self.notes or [
-                "The data is one population: no group stands apart from the rest."
-            ]
-        if math.isnan(self.repeatability):
-            return [
-                "Repeatability is not known: it takes several chains and more draws.",
-                *self.notes,
-            ]
-        agreement = (
-            f"another run should agree at about {self.repeatability:.2f} (adjusted Rand index)"
+    def verdict(self, spelling: Spelling = str) -> list[str]:
+        """How far to trust the segments, and what they are made of.
+
+        Args:
+            spelling: How a further step is written. By default as in Python.
+
+        Returns:
+            Sentences, the most important first.
+        """
+        if len(self) > 1:
+            return [*self._trust(), *self.notes]
+        notes = self.notes or ["No group stands apart in the modelled columns."]
+        more = Message(
+            "One segment holds all", "To cut it into tiers, use ", Call("fit.segments", 4)
         )
-        if self.repeatability >= REPEATABLE:
-            return [f"The segments are repeatable: {agreement}.", *self.notes]
-        advice = "Trust only customers with a high probability, or ask for fewer segments."
-        return [f"Repeatability is low: {agreement}. {advice}", *self.notes]
+        return notes if self.requested else [*notes, sentence(more, spelling)]
+
+    def _trust(self) -> list[str]:
+        index = "(adjusted Rand index: 1 is the same, 0 is chance)"
+        found = []
+        if not math.isnan(self.replicability):
+            how = "much the same" if self.replicability >= REPLICABLE else "rather different"
+            found.append(
+                f"Another sample of as many {plural(self.noun)} should give {how} segments: "
+                f"replicability is about {self.replicability:.2f} {index}."
+            )
+        if math.isnan(self.repeatability):
+            return [*found, "Repeatability is not known: it takes several chains and more draws."]
+        how = "the same" if self.repeatability >= REPEATABLE else "somewhat different"
+        how = "much the same" if REPEATABLE <= self.repeatability < 0.995 else how
+        figure = f"{self.repeatability:.2f}{'' if found else f' {index}'}"
+        return [*found, f"Another seed should give {how} ones: repeatability is about {figure}."]
 
     def summary(self) -> str:
         """The segments and the verdict as text."""

@@ -9,19 +9,19 @@ from gibbsmix.core.arrays import Bools, Floats
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.threads import map_blocks
 from gibbsmix.posterior.mixtures import Mixtures
-from gibbsmix.segments.tiers import Tiers
+from gibbsmix.segments.tiers import Tiers, features
 
 _BACKGROUND_SHARE = 0.01
 
 
 @dataclass(frozen=True)
 class Scorer:
-    """In each draw a row has a probability of each cluster, and each cluster votes for a group."""
+    """In each draw a row has a probability of each cluster, and each cluster votes for a block."""
 
     mixtures: Mixtures
     """Posterior draws, and last a broad background against which rows are unusual."""
     votes: Floats
-    """(component, group)."""
+    """(component, block)."""
     tiers: Tiers
 
     def score(self, cells: Cells) -> tuple[Floats, Bools]:
@@ -32,9 +32,10 @@ class Scorer:
     def _score_block(self, cells: Cells) -> tuple[Floats, Bools]:
         log_densities, tally = self.mixtures.score(cells, self.votes)
         draws = len(self.mixtures) - 1
-        by_group = np.minimum(tally * ((draws + 1) / draws), 1.0)
+        by_block = np.minimum(tally * ((draws + 1) / draws), 1.0)
         unusual = log_densities[:, -1] > log_densities[:, :-1].max(axis=1)
-        return self.tiers.split(by_group, cells), unusual
+        values = features(cells, self.tiers.reach) if self.tiers.is_tier.any() else cells.lower
+        return self.tiers.split(by_block, values), unusual
 
 
 def with_background(mixtures: Mixtures, votes: Floats) -> tuple[Mixtures, Floats]:

@@ -1,110 +1,152 @@
-"""Tiers: slices of equal size through a natural group, for a user who wants more segments."""
+"""Tiers as they are scored: in its block, a row goes to the tier with the highest linear score.
+
+A *block* is a natural group, or several that were merged. A whole block is a block with one tier.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
-from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.cells import Cells
-from gibbsmix.core.errors import InputError
-from gibbsmix.core.partitions import contingency
+
+REACH = 1.0
+"""In sds: how much further out than `Cells.centres` a floor lies. Nothing is unlike a little."""
+_FARTHEST = 5.0
+"""In sds from the block's centre. A wild value counts as no more."""
+_FILLINGS = 32
+"""The values over which missing cells are averaged, which gives a probability to about 0.03."""
 
 
 class Tiers(NamedTuple):
-    """A segment is the rows of its group whose position along an axis lies in [low, high)."""
+    """A score is `slopes · (features − centre) + intercept`. See `features`."""
 
-    group: Ints
+    block: Ints
     """(segment,)."""
-    limits: Floats
-    """(segment, low or high). Infinite for a whole group."""
-    axes: Floats
-    """(segment, column)."""
+    slopes: Floats
+    """(segment, feature)."""
+    intercepts: Floats
+    """(segment,)."""
     centres: Floats
-    """(segment, column): where positions are measured from, and where missing cells are put."""
+    """(block, feature)."""
+    factors: Floats
+    """(block, feature, factor): with `noise`, the covariance from which gaps are filled."""
+    noise: Floats
+    """(block, feature): the variance that is each feature's own."""
+    softness: Floats
+    """(block,): probabilities go as exp(score / softness). At zero the borders are sharp."""
+    reach: float = REACH
 
     @property
-    def is_tier(self) -> np.ndarray:
-        """(segment,): whether it is only a part of its group."""
-        return np.asarray(np.isfinite(self.limits).any(axis=1))
+    def is_tier(self) -> Bools:
+        """(segment,): whether it is only a part of its block."""
+        return np.asarray(np.bincount(self.block)[self.block] > 1)
 
     def take(self, order: Ints) -> "Tiers":
         """The segments in another order."""
-        return Tiers(self.group[order], self.limits[order], self.axes[order], self.centres[order])
+        return self._replace(
+            block=self.block[order], slopes=self.slopes[order], intercepts=self.intercepts[order]
+        )
 
-    def split(self, by_group: Floats, cells: Cells) -> Floats:
-        """From (row, group) to (row, segment)."""
-        by_segment = by_group[:, self.group]
-        for segment in np.flatnonzero(self.is_tier):
-            position = _along(_offsets(cells, self.centres[segment]), self.axes[segment])
-            low, high = self.limits[segment]
-            by_segment[:, segment] *= (low <= position) & (position < high)
+    def split(self, by_block: Floats, values: Floats) -> Floats:
+        """From (row, block) probabilities to (row, segment), for rows with these features."""
+        by_segment = by_block[:, self.block]
+        for block in np.unique(self.block[self.is_tier]):
+            by_segment[:, self.block == block] *= self._chances(block, values).T
         return by_segment
 
+    def labels(self, blocks: Ints, values: Floats) -> Ints:
+        """The segment with the highest score, for rows in these blocks."""
+        labels = np.zeros(len(blocks), np.int64)
+        for block in range(len(self.centres)):
+            own, rows = np.flatnonzero(self.block == block), np.flatnonzero(blocks == block)
+            best = self.scores(block, values[rows]).argmax(axis=0) if len(own) > 1 else 0
+            labels[rows] = own[best]
+        return labels
 
-def share_out(labels: Ints, segments: int, earlier: Ints | None) -> Ints:
-    """How many segments each group makes: as many as it did earlier, and more for the largest."""
-    sizes = np.bincount(labels)
-    pieces: Ints = np.ones(len(sizes), np.int64)
-    if earlier is not None:
-        shared = contingency(earlier, labels)
-        homes = shared.argmax(axis=1)[shared.sum(axis=1) > 0]
-        before = np.bincount(homes, minlength=len(sizes)).clip(1)
-        pieces = before if before.sum() <= segments else pieces
-    for _ in range(segments - pieces.sum()):
-        pieces[(sizes / pieces).argmax()] += 1
-    return pieces
+    def scores(self, block: int, values: Floats) -> Floats:
+        """(tier of the block, row), with each gap at its mean."""
+        return self._linear(block, self.filled(block, values))
 
+    def filled(self, block: int, values: Floats) -> Floats:
+        """The features less the block's centre, with each gap at its mean."""
+        return fill(offsets(values, self.centres[block]), self.factors[block], self.noise[block])
 
-def cut(cells: Cells, labels: Ints, pieces: Ints, least: int) -> Tiers:
-    """Cut each group into its pieces, along the direction in which it varies most."""
-    rows = []
-    for group, count in enumerate(pieces):
-        axis = centre = np.zeros(cells.lower.shape[1])
-        edges = np.zeros(0)
-        if count > 1:
-            members = cells.take(np.flatnonzero(labels == group))
-            seen = np.isfinite(members.lower) | np.isfinite(members.upper)
-            centre = (members.centres() * seen).sum(axis=0) / seen.sum(axis=0).clip(1)
-            offsets = _offsets(members, centre)
-            axis = _main_axis(offsets)
-            edges = _edges(_along(offsets, axis), count, least)
-        limits = np.concatenate([[-np.inf], edges, [np.inf]])
-        rows += [(group, limits[i : i + 2], axis, centre) for i in range(count)]
-    return Tiers(*map(np.array, zip(*rows, strict=True)))
+    def _linear(self, block: int, centred: Floats) -> Floats:
+        """Summed in a fixed order, so that a row's score does not depend on the other rows."""
+        own = self.block == block
+        scores = np.repeat(self.intercepts[own, None], len(centred), axis=1)
+        for column, slopes in zip(centred.T, self.slopes[own].T, strict=True):
+            scores += slopes[:, None] * np.ascontiguousarray(column)
+        return scores
 
-
-def _offsets(cells: Cells, centre: Floats) -> Floats:
-    missing = np.isinf(cells.lower) & np.isinf(cells.upper)
-    return np.where(missing, 0.0, (cells.centres() - centre).clip(-5, 5))
-
-
-def _along(offsets: Floats, axis: Floats) -> Floats:
-    """Summed in a fixed order, so that a row's position does not depend on the other rows."""
-    position = np.zeros(len(offsets))
-    for column, weight in zip(offsets.T, axis, strict=True):
-        position += column * weight
-    return position
+    def _chances(self, block: int, values: Floats) -> Floats:
+        """(tier of the block, row), with missing cells integrated out."""
+        centred, softness = offsets(values, self.centres[block]), self.softness[block]
+        missing, factors = np.isnan(centred), self.factors[block]
+        scores = self._linear(block, np.where(missing, 0.0, centred))
+        chances, rows = soften(scores, softness), np.flatnonzero(missing.any(axis=1))
+        if len(rows) and factors.size:
+            mean, root = _factor_law(centred[rows], factors, self.noise[block])
+            pull = (self.slopes[self.block == block] * missing[rows, None, :]) @ factors
+            drawn = pull @ (mean + root @ _normals(factors.shape[1]))  # (row, tier, filling)
+            each = soften(scores[:, rows, None] + drawn.swapaxes(0, 1), softness)
+            chances[:, rows] = np.ascontiguousarray(each).mean(axis=2)
+        return chances
 
 
-def _main_axis(offsets: Floats) -> Floats:
-    if not offsets.shape[1]:
-        return np.zeros(0)
-    axis: Floats = np.linalg.eigh(offsets.T @ offsets)[1][:, -1]
-    return axis if axis.sum() >= 0 else -axis
+def features(cells: Cells, reach: float = REACH) -> Floats:
+    """(row, feature): each numeric cell, then an indicator for each level. NaN where missing."""
+    numeric = cells.centres()
+    if cells.upper is not cells.lower:
+        below, above = np.isinf(cells.lower), np.isinf(cells.upper)
+        numeric = np.where(below & above, np.nan, numeric + reach * (above * 1.0 - below))
+    levels = [
+        np.where(codes[:, None] < 0, np.nan, codes[:, None] == np.arange(count))
+        for codes, count in zip(cells.codes.T, cells.levels, strict=True)
+    ]
+    return np.hstack([numeric, *levels]) if levels else numeric
 
 
-def _edges(positions: Floats, count: int, least: int) -> Floats:
-    """Cuts between distinct positions, as near to equal shares as ties allow."""
-    values, ties = np.unique(positions, return_counts=True)
-    below, done, edges = np.cumsum(ties)[:-1], 0, []
-    for left in range(count, 1, -1):
-        room = (below >= done + least) & (below <= len(positions) - least * (left - 1))
-        if not room.any():
-            raise InputError(
-                f"a group of {len(positions)} rows, {len(values)} of them different, cannot be cut "
-                f"into {count} tiers of at least {least}. Ask for fewer segments"
-            )
-        gap = np.where(room, np.abs(below - done - (len(positions) - done) / left), np.inf).argmin()
-        edges.append((values[gap] + values[gap + 1]) / 2)
-        done = below[gap]
-    return np.array(edges)
+def feature_columns(numeric: int, levels: Ints) -> Ints:
+    """The column of each feature: the numeric ones, then the categories, in one run."""
+    return np.repeat(np.arange(numeric + len(levels)), [1] * numeric + list(levels))
+
+
+def offsets(values: Floats, centre: Floats) -> Floats:
+    """The features as scores take them."""
+    return np.asarray((values - centre).clip(-_FARTHEST, _FARTHEST))
+
+
+def fill(centred: Floats, factors: Floats, noise: Floats) -> Floats:
+    """Each NaN as its mean given the row's other features."""
+    missing = np.isnan(centred)
+    filled, rows = np.where(missing, 0.0, centred), np.flatnonzero(missing.any(axis=1))
+    if len(rows) and factors.size:
+        filled[rows] += (
+            missing[rows] * (factors @ _factor_law(centred[rows], factors, noise)[0])[..., 0]
+        )
+    return filled
+
+
+def soften(scores: Floats, softness: float) -> Floats:
+    """Probabilities along the first axis."""
+    behind = scores - scores.max(axis=0)
+    odds = np.exp(behind / softness) if softness else (behind == 0) * 1.0
+    return np.asarray(odds / sum(odds))
+
+
+def _factor_law(centred: Floats, factors: Floats, noise: Floats) -> tuple[Floats, Floats]:
+    """The mean (row, factor, 1), and a root of the covariance, given the features that are seen."""
+    seen = ~np.isnan(centred)
+    weighted = (seen / noise)[:, None, :] * factors.T
+    covariance = np.linalg.inv(weighted @ factors + np.eye(factors.shape[1]))
+    mean = covariance @ (weighted @ np.where(seen, centred, 0.0)[:, :, None])
+    return mean, np.linalg.cholesky(covariance)
+
+
+def _normals(count: int) -> Floats:
+    """(factor, filling): a rank-1 lattice, as standard normal points."""
+    steps = np.resize([1, 7, 13, 5, 11, 3, 15, 9], count)[:, None] * np.arange(_FILLINGS)
+    return np.asarray(ndtri((steps % _FILLINGS + 0.5) / _FILLINGS))

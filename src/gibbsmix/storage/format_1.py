@@ -15,7 +15,7 @@ import numpy as np
 
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.files import Contents
-from gibbsmix.storage.tables import frame_from_bytes
+from gibbsmix.storage.tables import frame_from_bytes, frame_to_bytes
 from gibbsmix.tables.decide.people import find_people
 
 Parts = dict[str, Contents]
@@ -72,7 +72,8 @@ class _Layout:
 def migrate(parts: Parts) -> Parts:
     """The parts of a fit or of segments, as format 2 has them. See also `checkpoint`."""
     if "segments" in parts:
-        return parts | {"scorer": _scorer(parts["scorer"], parts["segments"].facts["encoding"])}
+        scorer = _scorer(parts["scorer"], parts["segments"].facts["encoding"])
+        return parts | {"scorer": scorer, "segments": _grouped(parts["segments"], scorer)}
     if "fit" not in parts:
         return parts
     layout = _Layout.of(parts["measure"].facts["covariance"], parts["table"].facts["encoding"])
@@ -160,4 +161,30 @@ def _scorer(saved: Contents, encoding: dict[str, Any]) -> Contents:
         places = np.zeros((layout.columns, layout.columns), int)
         places[np.tril_indices(layout.columns)] = np.arange(layout.pairs)
         arrays["covariances"] = arrays["covariances"][:, np.maximum(places, places.T)]
-    return Contents({}, arrays | {"levels": np.array(layout.levels, np.int32)})
+    arrays |= _tiers(*map(arrays.pop, ("group", "limits", "axes", "centres")), sum(layout.levels))
+    return Contents({"reach": 0.0}, arrays | {"levels": np.array(layout.levels, np.int32)})
+
+
+def _tiers(group: Any, limits: Floats, axes: Floats, centres: Floats, levels: int) -> Arrays:
+    """A tier held the positions p along an axis from its lower limit. Its score is now the sum of
+    p − limit over the limits up to its own, which is highest just there. Gaps were at the centre.
+    """
+    passed = (
+        (group == group[:, None]) & (limits[:, 0] <= limits[:, [0]]) & np.isfinite(limits[:, 0])
+    )
+    centres = np.pad(centres[np.unique(group, return_index=True)[1]], ((0, 0), (0, levels)))
+    return {
+        "block": group,
+        "slopes": np.pad(passed.sum(axis=1, keepdims=True) * axes, ((0, 0), (0, levels))),
+        "intercepts": -np.where(passed, np.nextafter(limits[:, 0], -1e300), 0.0).sum(axis=1),
+        "centres": centres,
+        "factors": np.zeros((*centres.shape, 0)),
+        "noise": np.ones_like(centres),
+        "softness": np.zeros(len(centres)),
+    }
+
+
+def _grouped(saved: Contents, scorer: Contents) -> Contents:
+    profiles = frame_from_bytes(saved.arrays["profiles"])
+    profiles.insert(list(profiles).index("tier"), "group", scorer.arrays["block"] + 1)
+    return Contents(saved.facts, saved.arrays | {"profiles": frame_to_bytes(profiles)})

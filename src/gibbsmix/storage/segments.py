@@ -15,7 +15,8 @@ from gibbsmix.tables.encode.encoding import Encoding
 
 def pack_segments(record: Segmentation) -> dict[str, Contents]:
     """The parts of the file."""
-    names = "repeatability", "notes", "requested", "highest_number", "new"
+    names = "natural_groups", "replicability", "repeatability", "changing", "notes", "amounts"
+    names += "noun", "requested", "highest_number", "new"
     facts = {name: getattr(record, name) for name in names}
     facts |= {"encoding": record.encoding.to_dict(), "vanished": list(record.vanished.items())}
     frames = {"profiles": record.profiles, "ranks": record.ranks}
@@ -43,19 +44,18 @@ def unpack_segments(parts: dict[str, Contents]) -> Segmentation:
 
 def pack_scorer(scorer: Scorer) -> Contents:
     """The scorer as arrays."""
-    arrays = scorer.mixtures.to_arrays() | {"votes": scorer.votes}
-    return Contents({}, arrays | scorer.tiers._asdict())
+    arrays = scorer.mixtures.to_arrays() | {"votes": scorer.votes} | scorer.tiers._asdict()
+    return Contents({"reach": arrays.pop("reach")}, arrays)
 
 
 def unpack_scorer(saved: Contents, columns: int, levels: Ints) -> Scorer:
     """The inverse of `pack_scorer`. Compiled code trusts the shapes, so they are checked."""
     arrays = saved.arrays
     mixtures = Mixtures.from_arrays(arrays, columns, levels)
-    votes, tiers = (
-        arrays["votes"].astype(np.float64),
-        Tiers(*(arrays[name] for name in Tiers._fields)),
-    )
-    fits = votes.ndim == 2 and len(votes) == len(mixtures.weights) and len(mixtures) > 1
-    if not (fits and tiers.group.max() < votes.shape[1]):
+    votes = arrays["votes"].astype(np.float64)
+    tiers = Tiers(**{name: (arrays | saved.facts)[name] for name in Tiers._fields})
+    features, blocks = columns + sum(levels), int(tiers.block.max()) + 1
+    fits = votes.shape == (len(mixtures.weights), blocks) and len(mixtures) > 1
+    if not (fits and tiers.centres.shape == tiers.factors.shape[:2] == (blocks, features)):
         raise ValueError("the scoring model's arrays do not fit together")
     return Scorer(mixtures, votes, tiers)

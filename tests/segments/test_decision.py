@@ -1,13 +1,14 @@
 """Which segments are found, and how sure each customer is."""
 
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import gibbsmix as gm
-from benchmarks.workloads import six_gaussians
 from gibbsmix.core.partitions import adjusted_rand, contingency, variation_of_information
-from gibbsmix.segments import merging
-from gibbsmix.segments.choice import agreement_of, weakest_match
+from gibbsmix.segments.building import build_segments
 from tests.fits import short_fit
 
 
@@ -30,19 +31,48 @@ def test_plain_groups_are_found_and_numbered_by_size(fitted, segments):
     assert segments.repeatability > 0.98
 
 
-def test_a_skewed_group_of_several_clusters_is_one_segment():
+def test_a_skewed_group_is_cut_into_tiers_and_a_bell_is_kept_whole():
     rng = np.random.default_rng(0)
     x = np.vstack([rng.gamma(2, size=(800, 2)), rng.normal([-6, 8], size=(500, 2))])
-    fit = short_fit(x, raw=True, draws=500)
-    assert (np.bincount(fit.partition_draws[0, -1]) > 50).sum() > 2
-    assert fit.segments().profiles["customers"].tolist() == [800, 500]
+    fit = short_fit(x, raw=True, draws=300)
+    assert fit.segments("natural").profiles["customers"].tolist() == [800, 500]
+    segments = fit.segments()
+    profiles = segments.profiles
+    assert profiles.groupby("group")["customers"].agg(["count", "sum"]).to_numpy().tolist() == [
+        [4, 800],
+        [1, 500],
+    ]
+    assert list(profiles["tier"]) == list(profiles["group"] == 1)
+    assert "4 of the segments are tiers" in " ".join(segments.verdict())
 
 
-def test_a_group_too_small_to_act_on_is_folded_into_its_neighbour():
-    x, truth = blobs([(0, 0), (30, 0), (40, 0)], [600, 390, 10])
-    np.testing.assert_array_equal(
-        short_fit(x, draws=200).segments().labels, np.minimum(truth, 1) + 1
-    )
+def test_a_small_far_group_is_a_segment_beside_the_five_tiers():
+    x = np.random.default_rng(0).random((1000, 2))
+    x[:12] = 3 + x[:12] / 5
+    profiles = short_fit(x, draws=200).segments().profiles
+    assert list(profiles["tier"]) == [True] * 5 + [False]
+    assert profiles["customers"].iloc[-1] == 12
+
+
+def test_every_tier_has_five_rows_even_where_the_loss_would_give_it_fewer():
+    x = np.random.default_rng(0).standard_t(2, size=(50, 2))
+    assert short_fit(x, raw=True).segments(9).profiles["customers"].min() >= 5
+
+
+def test_weights_count_as_repeated_rows_in_the_cuts_the_shares_and_the_profiles():
+    x = np.random.default_rng(0).random(900)
+    weights = np.where(x < 0.3, 12, 1)
+    fit = short_fit(pd.DataFrame({"spend": x}), draws=100)
+    segments = fit.segments(3, weights=weights)
+    repeated = pd.Series(x.repeat(weights)).groupby(segments.labels.to_numpy().repeat(weights))
+    np.testing.assert_allclose(segments.profiles["share"], repeated.size() / weights.sum())
+    np.testing.assert_allclose(segments.profiles["spend median"], repeated.median(), atol=0.01)
+    np.testing.assert_allclose(segments.profiles["spend share"], repeated.sum() / (x @ weights))
+    np.testing.assert_allclose(segments.summarize(x)["mean"], repeated.mean())
+    assert (repeated.median() < 0.3).sum() == 2
+    assert (fit.segments(3).profiles["spend median"] < 0.3).sum() == 1
+    with pytest.raises(gm.InputError, match="negative for 900"):
+        fit.segments(weights=-weights)
 
 
 def test_more_than_eight_groups_are_merged_whole_and_the_user_is_told():
@@ -50,7 +80,9 @@ def test_more_than_eight_groups_are_merged_whole_and_the_user_is_told():
     fit = short_fit(x, draws=200)
     segments = fit.segments()
     assert len(segments) == 8
-    assert "at least 12 distinct groups" in segments.summary()
+    assert segments.natural_groups == 12
+    assert "12 natural groups. The nearest were merged" in " ".join(segments.verdict())
+    assert adjusted_rand(segments.customers.groups.to_numpy(), truth) == 1
     assert ((contingency(truth, segments.labels.to_numpy()) > 0).sum(axis=1) == 1).all()
     assert adjusted_rand(fit.segments(12).labels.to_numpy(), truth) == 1
 
@@ -67,68 +99,26 @@ def test_n_gives_n_and_only_extra_segments_are_tiers(fitted, n):
     np.testing.assert_array_equal(segments.predict(frame)["segment"], segments.labels)
 
 
-@pytest.mark.parametrize("n", [0, 2.5, 500])
+@pytest.mark.parametrize("n", [0, 2.5, 500, "all"])
 def test_an_impossible_n_is_refused(fitted, n):
     with pytest.raises(gm.InputError, match=str(n)):
         fitted[2].segments(n)
 
 
-def test_probabilities_are_calibrated():
-    x, truth, _ = six_gaussians(6000, 4, seed=3, error=0.08)
-    segments = short_fit(x, draws=300).segments()
-    labels, confidence = segments.labels.to_numpy(), segments.probabilities.max(axis=1).to_numpy()
-    right = contingency(truth, labels).argmax(axis=1)[truth] == labels
-    bins = (confidence * 10).astype(int).clip(max=9)
-    assert len(segments) >= 5
-    assert right.mean() < 0.97
-    assert np.abs(np.bincount(bins, right - confidence)).sum() / len(x) <= 0.03
-
-
-def stuck(centres, each):
-    """Two components for three groups, so that each chain joins a pair and stays with it."""
-    x, truth = blobs(centres, each)
-    base = gm.Gaussian([10, 5], 0.001, 1e6, 1e6, "shared")
-    fit = short_fit(x, gm.FiniteMixture(2), base, raw=True, chains=24, draws=20, warmup=0)
-    assert not fit.converged
-    return fit.segments(), truth
-
-
-def test_customers_whom_the_chains_place_differently_get_split_probabilities():
-    segments, truth = stuck([(-40, 0), (60, 0), (10, 0)], [200, 200, 40])
-    confidence = segments.probabilities.max(axis=1).groupby(truth).mean()
-    assert len(segments) == 2
-    assert confidence[2] < 0.9 < min(confidence[0], confidence[1])
+def test_chains_that_place_customers_differently_lower_repeatability_and_stability():
+    """Each chain's small group is given to one side or the other, as if it had stuck there."""
+    x, truth = blobs([(-40, 0), (60, 0), (10, 0)], [200, 200, 40])
+    base = gm.Gaussian([10, 0], 0.001, 1e6, 1e6, "shared")
+    sides = []
+    for shift in (-2, 12):
+        nudged = x + np.outer(truth == 2, [shift, 0])
+        sides.append(short_fit(nudged, gm.FiniteMixture(2), base, raw=True, seed=2).posterior)
+    snapshots = [*sides[0].draws.snapshots, *sides[1].draws.snapshots]
+    partitions = np.concatenate([side.draws.partitions for side in sides])
+    draws = sides[0].draws._replace(snapshots=snapshots, partitions=partitions)
+    segments = build_segments(replace(sides[0], draws=draws), 2)
+    assert segments.repeatability < 0.99
     assert segments.profiles["stability"].min() < 0.97
-
-
-def test_chains_that_agree_on_no_group_are_not_called_one_population():
-    assert "one population" not in stuck([(0, 0), (20, 0), (10, 17.3)], 100)[0].summary()
-
-
-def test_groups_are_found_though_the_first_settling_runs_into_one(fitted, monkeypatch):
-    _, truth, fit = fitted
-    settle, calls = merging.settle, []
-
-    def run_away_once(atoms, weights, groups, least):
-        calls.append(groups.max() + 1)
-        return settle(atoms, weights, groups, least) * (len(calls) > 1)
-
-    monkeypatch.setattr(merging, "settle", run_away_once)
-    assert len(fit.segments()) > 1
-    assert calls[0] >= truth.max() + 1
-
-
-def test_one_odd_resample_does_not_set_the_repeatability():
-    usual, odd = np.eye(2)[[0, 0, 1, 1]], np.eye(2)[[0, 1, 0, 1]]
-    assert agreement_of([usual] * 11 + [odd]) == 1
-    assert agreement_of([usual, odd] * 6) < 0
-
-
-def test_a_small_group_that_moves_is_noticed_where_the_rand_index_is_high():
-    a, b = np.repeat([0, 1, 2], [490, 490, 20]), np.repeat([2, 0, 1], [20, 470, 510])
-    assert adjusted_rand(a, b) > 0.92
-    assert weakest_match(a, b) == pytest.approx(20 / 510)
-    assert weakest_match(a, 2 - a) == 1
 
 
 def test_one_chain_cannot_tell_how_repeatable_it_is(fitted):

@@ -1,0 +1,1 @@
+"""Natural groups: what the data itself sets apart, however many and however small."""

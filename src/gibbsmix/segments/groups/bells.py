@@ -1,0 +1,182 @@
+"""Which groups are one bell, and which are a few bells that overlap.
+
+Overlapping Gaussians need have no valley between them, and neither do the clusters that tile a
+shape. The posterior tells them apart: it pins the borders between true bells, and lets tiles slide.
+"""
+
+import math
+from dataclasses import replace
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+from scipy.special import entr
+
+from gibbsmix.core.arrays import Bools, Floats, Ints
+from gibbsmix.core.privacy import CROWD
+from gibbsmix.posterior.mixtures import Mixtures
+from gibbsmix.posterior.posterior import spaced
+from gibbsmix.segments.groups.moments import pooled, within_ends
+from gibbsmix.segments.groups.pool import Pool
+
+_PINNED = 0.04
+"""The share of rows that a draw may move across the borders. Tiles move 0.05 to 0.2 of theirs."""
+_LEAST_DISTANCE = 1.5
+"""Between two bells' means, in sds. Nearer ones only draw a skew or a heavy tail."""
+_BESIDE_A_LABEL = 3.0
+"""The same in the other columns, where a label or a floor does most to part two bells."""
+_FITS, _PAYS = 2.0, 5.0
+"""In nats, times the log of the rows, as in BIC: a loss of fit that is noise, and a sure gain."""
+_NEAR_ENOUGH = 0.07
+"""Nats a row. No real group is quite Gaussian. One uniform column loses 0.18."""
+_DENSITY_DRAWS, _BORDER_DRAWS = 8, 16
+
+
+class Fits:
+    """How well Gaussians fit the pool's rows, beside the draws themselves."""
+
+    def __init__(self, pool: Pool) -> None:
+        self.pool = pool
+        self._drawn = cache(self._drawn_density)
+        # A cluster of a row or two has its width from the prior, which says nothing of its group.
+        sizes = np.concatenate([draw.sizes for draw in pool.snapshots])
+        weights = pool.mixtures.weights * np.where(sizes < CROWD, 1e-6, 1.0)
+        self._clusters = [replace(pool.mixtures, weights=weights)]
+        if pool.cells.upper is not pool.cells.lower:
+            self._clusters.append(within_ends(self._clusters[0], pool.cells))
+
+    def __call__(self, votes: Ints, rows: Bools, without: tuple[int, ...] = ()) -> float:
+        """The nats lost in these rows if the clusters with each vote give way to one Gaussian.
+
+        `without` are columns to leave out: the numeric ones, then the categories, in one run.
+        """
+        first, *others = (pooled(clusters, votes) for clusters in self._clusters)
+        bells = first.join(others[0]) if others else first
+        own = self._density(bells.take(bells.weights > 0), np.flatnonzero(rows), without)
+        lost = self._drawn(without)[rows, None] - own + math.log(len(self.pool.mixtures))
+        return float((self.pool.weights[rows] @ lost).min())
+
+    def _drawn_density(self, without: tuple[int, ...]) -> Floats:
+        mixtures = self.pool.mixtures
+        some = mixtures.take(np.isin(mixtures.owners, spaced(len(mixtures), _DENSITY_DRAWS)))
+        return np.asarray(self._density(some, slice(None), without).mean(axis=1))
+
+    def _density(self, mixtures: Mixtures, rows: Ints | slice, without: tuple[int, ...]) -> Floats:
+        cells, d = self.pool.cells.take(rows), mixtures.columns
+        if without:
+            kept = np.setdiff1d(np.arange(d + len(cells.levels)), without)
+            numeric, categories = kept[kept < d], kept[kept >= d] - d
+            mixtures = mixtures.marginal(list(numeric), list(categories))
+            lower = cells.lower[:, numeric]
+            upper = lower if cells.upper is cells.lower else cells.upper[:, numeric]
+            cells = cells._replace(
+                lower=lower,
+                upper=upper,
+                codes=cells.codes[:, categories],
+                levels=cells.levels[categories],
+            )
+        return mixtures.score(cells)[0]
+
+
+def is_bell(fits: Fits, votes: Ints, rows: Bools, group: int) -> bool:
+    """Whether one Gaussian fits a group's rows, or would but for one category such as sex."""
+    size = fits.pool.weights[rows].sum()
+    allowed = _NEAR_ENOUGH * size + _PAYS * math.log(size)
+    if fits(votes, rows) <= allowed:
+        return True
+    label = _strongest_category(fits.pool.mixtures.take(votes == group))
+    return bool(label) and fits(votes, rows, label) <= allowed
+
+
+def bells_within(fits: Fits, draws: Ints, rows: Bools, pieces: Ints) -> Ints:
+    """Each piece's bell, if these rows are a few true bells, and otherwise zeros.
+
+    Args:
+        fits: Of the pool.
+        draws: Those that count.
+        rows: A group with no valley in it.
+        pieces: For each row, the cluster that most draws give it. None lies in two groups.
+    """
+    pool = fits.pool
+    votes, own = pool.votes(pieces), list(np.unique(pieces[rows]))
+    noise = _FITS * math.log(pool.weights[rows].sum())
+    bell_of = np.append(np.arange(pieces.max() + 1), -1)  # The last is for clusters with no vote.
+    whole = np.where(np.isin(votes, own), own[0], votes)
+    if len(own) < 2 or not fits(votes, rows) <= noise < fits(whole, rows):
+        return np.zeros_like(bell_of)
+    chances, count = _chances(pool, draws, rows, votes, own), len(own)
+    weights = pool.weights[rows] / pool.weights[rows].sum()
+    while True:
+        shifts = chances - chances.mean(axis=0)
+        if weights @ np.abs(shifts).mean(axis=0).sum(axis=1) / 2 <= _PINNED:
+            break
+        gained, lost = (x.reshape(-1, len(own)).clip(0) for x in (shifts, -shifts))
+        traded = np.sqrt(gained).T @ np.sqrt(lost)
+        sizes = weights @ chances.mean(axis=0)
+        loosest = np.triu(traded + traded.T, 1) / np.minimum.outer(sizes, sizes).clip(1e-9)
+        a, b = divmod(int(loosest.argmax()), len(own))
+        chances[:, :, a] += chances[:, :, b]
+        chances, bell_of[bell_of == own[b]] = np.delete(chances, b, axis=2), own[a]
+        del own[b]
+    if len(own) < count and fits(bell_of[votes], rows) > noise:
+        return np.zeros_like(bell_of)
+    while pair := _unsupported(fits, rows, bell_of[votes], own):
+        bell_of[bell_of == pair[1]] = pair[0]
+        own.remove(pair[1])
+    return bell_of
+
+
+def _chances(pool: Pool, draws: Ints, rows: Bools, votes: Ints, own: list[int]) -> Floats:
+    """(draw, row, piece)."""
+    cells, places = pool.cells.take(np.flatnonzero(rows)), np.full(votes.max() + 2, -1)
+    places[own] = np.arange(len(own))
+    picks = draws[spaced(len(draws), _BORDER_DRAWS)]
+    each = np.array([pool.chances(places[votes], pick, cells) for pick in picks[:, None]])
+    return np.pad(each, ((0, 0), (0, 0), (0, len(own) - each.shape[2])))
+
+
+def _unsupported(fits: Fits, rows: Bools, votes: Ints, own: list[int]) -> tuple[int, int] | None:
+    """The two bells with least to tell them apart, if that is only a label, a floor or a width."""
+    pool = fits.pool
+    bells = pooled(pool.mixtures, votes)
+    ends = np.isinf(pool.cells.lower) != np.isinf(pool.cells.upper)
+    homes = votes[pool.clusters[-1]]
+    at_floor = {k: 2 * ends[homes == k].sum(axis=0) > np.count_nonzero(homes == k) for k in own}
+    found = []
+    for a, b in combinations(own, 2):
+        pair = bells.take(np.isin(np.arange(len(bells.weights)), (a, b)))
+        floors = np.flatnonzero(at_floor[a] != at_floor[b])
+        without = (*floors.tolist(), *_strongest_category(pair))
+        whole, rest = _squared_distance(pair, ()), _squared_distance(pair, without)
+        found.append((rest, a, b, without if rest < whole / 2 or len(floors) else ()))
+    for rest, a, b, without in sorted(found):
+        if rest < (_BESIDE_A_LABEL if without else _LEAST_DISTANCE) ** 2:
+            return a, b
+        if without:
+            gain = fits(np.where(votes == b, a, votes), rows, without) - fits(votes, rows, without)
+            if gain < _PAYS * math.log(pool.weights[(homes == a) | (homes == b)].sum() + 1):
+                return a, b
+    return None
+
+
+def _squared_distance(pair: Mixtures, without: tuple[int, ...]) -> float:
+    """Mahalanobis', to which a category adds 8 times Bhattacharyya's, as a Gaussian column does."""
+    kept = np.setdiff1d(np.arange(pair.columns), without)
+    gap = (pair.means[0] - pair.means[1])[kept]
+    numeric = gap @ np.linalg.solve(pair.covariances.mean(axis=0)[np.ix_(kept, kept)], gap)
+    overlaps = [
+        np.sqrt(shares[0] * shares[1]).sum()
+        for c, shares in enumerate(pair.level_probabilities, pair.columns)
+        if c not in without
+    ]
+    return float(numeric - 8 * np.log(overlaps).sum())
+
+
+def _strongest_category(clusters: Mixtures) -> tuple[int, ...]:
+    """The one that says most about which of these clusters a row is in, if there is any."""
+    weights = clusters.weights / clusters.weights.sum()
+    information = [
+        entr(weights @ shares).sum() - weights @ entr(shares).sum(axis=1)
+        for shares in clusters.level_probabilities
+    ]
+    return (clusters.columns + int(np.argmax(information)),) if information else ()
