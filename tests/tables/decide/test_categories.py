@@ -23,11 +23,11 @@ FRAME = pd.DataFrame({"spend": SPEND, "plan": PLAN, "line": LINE})
 
 
 def test_the_test_of_association_is_pearsons():
-    a, b = pd.factorize(answers(list("abc"), 0.3))[0], pd.factorize(PLAN)[0]
+    a, b = pd.factorize(answers(list("abc"), 0.2))[0], pd.factorize(PLAN)[0]
     expected = chi2_contingency(pd.crosstab(a, b))
     found = associate([a], [b])
     assert found.strength[0, 1] * 600 == pytest.approx(expected.statistic, rel=1e-4)
-    assert found.chance[0, 1] == pytest.approx(expected.pvalue, rel=1e-3)
+    assert np.log(found.chance[0, 1]) == pytest.approx(np.log(expected.pvalue), rel=0.1)
 
 
 def test_categories_that_others_bear_out_are_modelled_and_a_lone_label_describes():

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import chdtrc
+from scipy.special import ndtr
 
 from gibbsmix.core.arrays import Floats, Ints
 
@@ -45,12 +45,15 @@ def associate(categories: list[Ints], others: list[Ints]) -> Association:
     for first in range(0, len(categories), _BLOCK):
         block = starts[first : min(first + _BLOCK, len(categories)) + 1]
         products = (stacked[block[0] : block[-1]] @ stacked.T) ** 2
-        by_column = np.add.reduceat(products, starts[:-1], axis=1)
-        squares[first : first + _BLOCK] = np.add.reduceat(by_column, block[:-1] - block[0])
+        by_category = np.add.reduceat(products, block[:-1] - block[0])
+        squares[first : first + _BLOCK] = np.add.reduceat(by_category, starts[:-1], axis=1)
     np.fill_diagonal(squares, 0)
     chi, freedom = squares / rows, np.outer(sizes[: len(categories)] - 1, sizes - 1)
     chance, telling = np.ones(chi.shape), (chi > freedom + 3) & (freedom > 0)
-    chance[telling] = chdtrc(freedom[telling], chi[telling])
+    # Wilson and Hilferty's cube root: the exact tail takes seconds for millions of pairs.
+    variance = 2 / (9 * freedom[telling])
+    cube_root = np.cbrt(chi[telling] / freedom[telling])
+    chance[telling] = ndtr((1 - variance - cube_root) / np.sqrt(variance))
     return Association(chi / rows, (chi - freedom) / rows, chance)
 
 

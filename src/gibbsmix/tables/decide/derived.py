@@ -27,6 +27,8 @@ _EXACT, _NEAR = 0.01, 0.15
 """The error, as a share of the column's spread, of a rounded formula and of a near relation."""
 _WORTH_TRYING = 0.5
 """The R² of a straight fit with gaps filled by means, below which no formula is looked for."""
+_PATIENCE = 60
+"""The best-predicted columns are tried first. After this many in vain, the rest are not."""
 _NEIGHBOURS = 200, 5
 """A relation must also hold between each of so many rows and its fifth nearest neighbour."""
 
@@ -67,15 +69,19 @@ def find_derived(columns: dict[str, Floats], kept: set[str]) -> dict[str, Relati
 
     for view in views[::-1] if is_amount.any() else views[:1]:
         correlations = _correlations(view)
-        for target in range(len(names))[::-1]:
+        left = [_predictors(correlations, target, free)[1] for target in range(len(names))]
+        failures = 0
+        for target in np.argsort(left, kind="stable").tolist():
+            if left[target] > 1 - _WORTH_TRYING or failures == _PATIENCE:
+                break
             if free[target] and names[target] not in kept:
-                members, error = _formula(
-                    views, view, target, _predictors(correlations, target, free)
-                )
+                sources, _ = _predictors(correlations, target, free)
+                members, error = _formula(views, view, target, sources)
                 if error < _EXACT:
                     drop_one(view, members, False)
                 elif members:
                     near.append((error, members, view))
+                failures += not members
     # An exact relation shows as near ones too, so those wait until it has lost a member.
     for _, members, view in sorted(near, key=lambda one: one[0]):
         if free[members].all():
@@ -102,7 +108,7 @@ def _monotone(sample: pd.DataFrame, kept: set[str]) -> dict[str, Relation]:
     lateness = [(n not in kept, hints_transform(n), -distinct[i], i) for i, n in enumerate(names)]
     found: dict[str, Relation] = {}
     for target in sorted(range(len(names)), key=lateness.__getitem__, reverse=True):
-        for source in np.argsort(-np.abs(correlations[target]))[:_MOST_SOURCES]:
+        for source in np.argsort(-np.abs(correlations[target]))[:2]:
             slope = correlations[target, source]
             is_open = names[target] not in kept and lateness[source] < lateness[target]
             if is_open and abs(slope) > 0.5 and is_monotone(values[target], slope * values[source]):
@@ -111,8 +117,8 @@ def _monotone(sample: pd.DataFrame, kept: set[str]) -> dict[str, Relation]:
     return found
 
 
-def _predictors(correlations: Floats, target: int, free: Bools) -> list[int]:
-    """The best linear predictors by forward selection, unless even they explain little."""
+def _predictors(correlations: Floats, target: int, free: Bools) -> tuple[list[int], float]:
+    """The best linear predictors by forward selection, and the variance that they leave."""
     left, own = correlations[target], np.where(free, 1.0, 0.0)
     own[target] = 0.0
     chosen: list[int] = []
@@ -123,7 +129,7 @@ def _predictors(correlations: Floats, target: int, free: Bools) -> list[int]:
         left, own = left - direction[target] * direction, own - direction**2
         own[best] = 0.0
         chosen, directions = [*chosen, best], np.vstack([directions, direction])
-    return chosen if correlations[target, target] > 0 and left[target] < 1 - _WORTH_TRYING else []
+    return chosen, float(left[target]) if correlations[target, target] else 1.0
 
 
 def _formula(

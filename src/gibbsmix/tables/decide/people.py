@@ -98,9 +98,14 @@ def find_people(frame: pd.DataFrame, id: str | None = None) -> People:
 def _copies(frame: pd.DataFrame) -> Ints:
     """A key that the copies of one row share, and −1 for rows that are equal at most by chance."""
     keys, rows = np.full(len(frame), -1), np.arange(len(frame))
+    names = sorted(frame.columns, key=lambda name: frame[name].dtype != np.float64)
+    # Most tables have no two rows alike in their first floats, and a sort shows that soonest.
+    floats = [frame[name].to_numpy() for name in names[:4] if frame[name].dtype == np.float64]
+    hashes = sum(x.view(np.uint64) * np.uint64(2 * place + 1) for place, x in enumerate(floats))
+    if floats and np.diff(np.sort(hashes)).all():
+        return keys
     patterns = np.zeros(len(frame), np.int64)
-    # Most tables have no two rows alike after a column or two of floats.
-    for name in sorted(frame, key=lambda name: frame[name].dtype.kind != "f"):
+    for name in names:
         patterns = pd.factorize(patterns * len(frame) + _codes(frame[name].iloc[rows]))[0]
         tied = np.bincount(patterns)[patterns] > 1
         rows, patterns = rows[tied], patterns[tied]

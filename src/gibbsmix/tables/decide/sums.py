@@ -52,8 +52,8 @@ def find_duplicates(columns: dict[str, Floats]) -> dict[str, list[str]]:
     stride = 1 + len(columns[names[0]]) // _SAMPLE_ROWS
     sample = pd.DataFrame({name: values[::stride] for name, values in columns.items()})
     found: dict[str, list[str]] = {}
-    ranks, filled = sample.rank(), sample.count()
-    unit = unit_columns(ranks.fillna(ranks.mean()).fillna(0).to_numpy())
+    ranks, filled = sample.rank().to_numpy(), sample.count()
+    unit = unit_columns(np.where(np.isnan(ranks), (filled.to_numpy() + 1) / 2, ranks))
     for first, second in np.argwhere(np.triu(np.abs(unit.T @ unit) > 0.999, 1)):
         kept, copy = sorted((names[first], names[second]), key=lambda name: -filled[name])
         if not {kept, copy} & found.keys() and _follows_from(columns[copy], [columns[kept]]):

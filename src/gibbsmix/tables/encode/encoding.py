@@ -242,7 +242,7 @@ class Encoding:
 
 def _level_codes(column: pd.Series, levels: list[str]) -> Ints:
     """Each cell's place among the levels, or −1."""
-    labels = as_labels(column).cat
+    labels = (column if column.dtype == "category" else as_labels(column)).cat
     places = {label_key(level): place for place, level in enumerate(levels)}
-    found = [places.get(label_key(label), -1) for label in labels.categories]
+    found = [places.get(label_key(str(label)), -1) for label in labels.categories]
     return np.array([*found, places.get(BLANK, -1)])[labels.codes.to_numpy()]

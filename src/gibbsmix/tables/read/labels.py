@@ -47,9 +47,11 @@ def as_labels(column: pd.Series) -> pd.Series:
     spellings = as_text(pd.Series(np.asarray(distinct)))
     if len(spellings) <= SAMPLE_ROWS and column.dtype.kind not in "iuf":
         counts = np.bincount(codes + 1, minlength=len(spellings) + 1)[1:]
-        commonest_first = spellings.iloc[np.argsort(-counts, kind="stable")]
-        keys = commonest_first.map(label_key, na_action="ignore")
-        spellings = commonest_first.groupby(keys).transform("first").sort_index()
+        texts, usual = spellings.tolist(), dict[str, str]()
+        for place in np.argsort(-counts, kind="stable"):
+            if isinstance(text := texts[place], str):
+                texts[place] = usual.setdefault(label_key(text), text)
+        spellings = pd.Series(texts, dtype="str")
     merged, levels = pd.factorize(spellings, sort=is_mixed)
     labels = pd.Categorical.from_codes(np.append(merged, -1)[codes], pd.Index(levels))
     return pd.Series(labels, index=column.index, name=column.name)
