@@ -1,7 +1,6 @@
 import _thread
 import signal
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 import pytest
 
 import gibbsmix as gm
+from tests.fits import groups, interrupt_when
 
 pytestmark = pytest.mark.filterwarnings("ignore::gibbsmix.ConvergenceWarning")
 
@@ -78,7 +78,10 @@ def test_short_runs_warn_once_at_the_call():
 
 
 def test_two_ways_of_writing_one_base_have_a_bayes_factor():
-    priors = {"a": "dp(1)", 2: (gm.DirichletProcess(2), gm.Gaussian(covariance="full"))}
+    priors = {
+        "a": ("dp(1)", gm.Gaussian(relevance=False)),
+        2: (gm.DirichletProcess(2), gm.Gaussian(covariance="full")),
+    }
     assert np.isfinite(gm.compare(X, priors, draws=200, seed=1).table.loc["2", "log_bayes_factor"])
 
 
@@ -100,17 +103,56 @@ def test_a_checkpoint_resumes_every_fit_with_the_seed_that_was_chosen(tmp_path):
         gm.compare(X, checkpoint=path, draws=41, warmup=40)
 
 
-def test_an_interrupt_stops_every_fit_promptly(default, request):
+def interrupted(request, **options):
+    """A comparison that would not end, with Ctrl-C after a second."""
     # A process started in the background inherits an ignored SIGINT.
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
-    timer = threading.Timer(1.0, _thread.interrupt_main)
-    timer.start()
-    began = time.monotonic()
+    threading.Timer(1.0, _thread.interrupt_main).start()
+    return gm.compare(X, seed=1, **options)
+
+
+def test_an_interrupt_before_any_draw_stops_every_fit(default, request):
     with pytest.raises(KeyboardInterrupt):
-        gm.compare(X, draws=1000, thin=10_000, seed=1)
-    assert time.monotonic() - began < 10
+        interrupted(request, draws=10, warmup=10**8)
     assert not [t for t in threading.enumerate() if t.name.startswith("gibbsmix-compare")]
+
+
+def test_an_interrupt_keeps_the_draws_that_were_made(default):
+    def drawn(run):
+        return run.seed == 2 and all(chain.draws for chain in run.chains)
+
+    with interrupt_when(drawn), pytest.warns(gm.ConvergenceWarning, match="interrupted"):
+        result = gm.compare(X, TWO, seed=1, draws=20_000, warmup=10, chains=2)
+    assert list(result.fits) == TWO
+    assert not result.complete
+    assert not result.fits[TWO[1]].complete
+    assert result.verdict["convergence"].startswith("Incomplete")
+
+
+def test_an_undetermined_k_has_no_error_no_interval_and_no_finding():
+    result = gm.compare(X, TWO, seed=1, **SHORT)
+    unknown = ["k_mcse", "k_lower", "k_upper", "compared_k_lower", "k_tv_seeds"]
+    assert result.table[unknown].isna().all(axis=None)
+    assert np.isnan(result.table["log_bayes_factor_mcse"].iloc[1])
+    assert result.sensitivity.loc["k", "finding"] == "unclear"
+    assert "not determined under any prior" in result.verdict["k"]
+    assert "K not determined" in repr(result)
+
+
+def test_k_is_compared_on_the_largest_subsample_that_converges_and_all_else_on_every_row():
+    x, _ = groups(700, 2)
+    result = gm.compare(x, TWO, seed=1, **SHORT)
+    table = result.table
+    assert result.k_rows == 350
+    assert not result.converged
+    assert table["k_lower"].isna().all()
+    assert (table["compared_k_lower"] == 3).all()
+    means = result.k_posterior().T @ result.k_posterior().index
+    np.testing.assert_allclose(means, table["compared_k_mean"])
+    assert table["compared_prior_k_mean"].iloc[0] == pytest.approx((1 / np.arange(1, 351)).sum())
+    assert "compared on a random 350" in result.verdict["k"]
+    assert len(result.labels) == len(result.loo) == 700
 
 
 @pytest.mark.parametrize(

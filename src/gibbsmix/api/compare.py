@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from concurrent.futures import FIRST_EXCEPTION, Executor, Future, ThreadPoolExecutor, wait
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -10,9 +11,12 @@ from gibbsmix.api.comparison_result import Comparison
 from gibbsmix.api.fit import choose_prior, choose_seed, fit_table, lay_out_base, open_checkpoint
 from gibbsmix.api.fit_result import Fit
 from gibbsmix.api.sampling import Surroundings, progress_bar
+from gibbsmix.api.subsamples import converging_subsample
 from gibbsmix.comparison.candidates import WIDTHS, other_priors, rescaled
+from gibbsmix.comparison.growth import LEAST_ROWS
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.files import PathLike
+from gibbsmix.core.messages import Call
 from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.priors.notation import parse_prior
@@ -25,7 +29,10 @@ Entry: TypeAlias = Prior | str | tuple[Prior | str | None, Gaussian | None] | No
 # A base may be a function of the first fit, which then has to finish before that one can start.
 Plan: TypeAlias = dict[str, tuple[Prior, Gaussian | Callable[[Fit], Gaussian]]]
 
-_MOST_AT_ONCE = 32
+_MOST_AT_ONCE = 32  # Fits that hand out chains at the same time: enough to keep a cluster busy.
+# Work, in about nanoseconds, for each prior but the first. K that needs more is compared sooner on
+# fewer rows.
+_OTHERS_BUDGET = 6e9
 
 
 @one_blas_thread
@@ -50,8 +57,8 @@ def compare(
 ) -> Comparison:
     """Fit several priors to one encoding of the data, to see which conclusions depend on them.
 
-    Options that are not listed here are those of `fit`, and apply to every fit. An interrupt stops
-    all of them and is raised again: give a `checkpoint` to keep the work.
+    Where K does not converge on the whole table, it is compared on the largest random subset of
+    rows on which it does. All else is judged on every row. An interrupt keeps the draws so far.
 
     Args:
         data: A path, a DataFrame or an array.
@@ -60,9 +67,21 @@ def compare(
             would use, four others around it, and clusters half and twice as wide as it finds.
         prior: The first of the default set.
         base: The base of every entry that has none of its own.
+        columns: As in `fit`.
+        id: As in `fit`.
+        raw: As in `fit`.
         expected_clusters: In place of `prior`, the mean of K around which the default set lies.
+        chains: As in `fit`, for each fit of the whole table. Fits of a subset choose their own.
+        draws: Likewise.
+        warmup: Likewise.
+        thin: Likewise.
         seed: The first fit's. The next has `seed + 1`, and so on.
+        progress: As in `fit`.
+        executor: Where the chains of all the fits run. Threads by default.
         checkpoint: The first fit's file, such as `run.nc`. The next has `run.2.nc`, and so on.
+
+    Returns:
+        The fits, with what holds under all of them and what does not.
 
     Raises:
         InputError: The data or a setting cannot be used.
@@ -73,8 +92,9 @@ def compare(
     settings = Settings(chains, draws, warmup, thin)
     if priors is not None and (prior is not None or expected_clusters is not None):
         raise InputError(
-            "prior and expected_clusters centre the default set, so they cannot go with priors. "
-            "See calibrate for a family"
+            "prior and expected_clusters centre the default set, so they cannot go with priors",
+            "For another family with a given mean of K, see ",
+            Call("calibrate"),
         )
     table = prepare(data, columns=columns, id=id, raw=raw, missing_codes=base in (None, Gaussian()))
     base = Gaussian() if base is None else base
@@ -84,7 +104,16 @@ def compare(
         plan = _stated_plan(table, priors, base)
     with progress_bar(progress, f"Sampling {len(plan)} priors") as show, workers(executor) as pool:
         fits = _fit_all(table, plan, settings, seed, checkpoint, pool, show)
-    result = Comparison(fits)
+    unfinished = [name for name in plan if name not in fits or not fits[name].complete]
+    subsample, converged = None, all(fit.converged for fit in fits.values())
+    if not (converged or unfinished) and len(fits) > 1 and table.cells.rows > LEAST_ROWS:
+        try:
+            subsample = converging_subsample(
+                [x.posterior for x in fits.values()], progress, executor
+            )
+        except KeyboardInterrupt:
+            unfinished = ["K on fewer rows"]
+    result = Comparison(fits, subsample, unfinished)
     result.warn()
     return result
 
@@ -117,7 +146,7 @@ def _stated_plan(
         name = str(label) if label is not None else f"{prior}{'' if own is None else f', {own}'}"
         plan[f"{name} #{len(plan) + 1}" if name in plan else name] = prior, base
     if not plan:
-        raise InputError("priors is empty. Leave it out to compare the default set")
+        raise InputError("priors is empty", "Leave it out to compare the default set")
     return plan
 
 
@@ -151,7 +180,9 @@ def _fit_all(
         if stop.is_set():
             raise KeyboardInterrupt
         around = surroundings(number, base)
-        return fit_table(table, prior, base, settings, first_seed + number, around)
+        brief = number > 0 and table.cells.rows > LEAST_ROWS
+        own = replace(settings, budget=_OTHERS_BUDGET) if brief else settings
+        return fit_table(table, prior, base, own, first_seed + number, around)
 
     # Without a seed, a resumed comparison goes on with the one that it first chose.
     first_base = entries[0][1]
@@ -169,10 +200,19 @@ def _fit_all(
             for future in finished:
                 future.result()
             show(sum(done for done, _ in counts), sum(total or counts[0][1] for _, total in counts))
+    except KeyboardInterrupt:
+        pass  # Each fit stops at its next look, and keeps the draws that it has.
     finally:
         stop.set()
         threads.shutdown(cancel_futures=True)
-    return {name: future.result() for name, future in zip(plan, futures, strict=True)}
+    kept = {
+        name: future.result()
+        for name, future in zip(plan, futures, strict=False)
+        if not (future.cancelled() or isinstance(future.exception(), KeyboardInterrupt))
+    }
+    if next(iter(plan)) not in kept:
+        raise KeyboardInterrupt
+    return kept
 
 
 def _numbered(path: PathLike | None, number: int) -> PathLike | None:

@@ -1,6 +1,6 @@
 """`Comparison`: fits of one table under several priors, and the way to every summary of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,16 +12,18 @@ from gibbsmix.api.segments_result import Segments
 from gibbsmix.comparison import loo, movement, survival, verdict
 from gibbsmix.comparison.bridge import bayes_factor
 from gibbsmix.comparison.groups import Groups, lasting_groups
+from gibbsmix.comparison.growth import KDraws
 from gibbsmix.comparison.loo import Loo
 from gibbsmix.comparison.movement import Movement
 from gibbsmix.comparison.replicates import some_rows
 from gibbsmix.core.arrays import Ints
-from gibbsmix.core.convergence import mcse
 from gibbsmix.core.errors import ConvergenceWarning, warn
 from gibbsmix.core.files import PathLike
+from gibbsmix.core.messages import Message
 from gibbsmix.core.partitions import adjusted_rand
 from gibbsmix.core.threads import one_blas_thread
-from gibbsmix.posterior.posterior import CREDIBLE
+from gibbsmix.core.words import sentence
+from gibbsmix.posterior.traces import estimate_k, likely_most
 from gibbsmix.report import comparison_text
 from gibbsmix.report.records import ComparisonRecord
 from gibbsmix.sampler.runs.executors import workers
@@ -45,20 +47,34 @@ class Comparison:
 
     Attributes:
         fits: Each prior's `Fit`, by name. The first is the reference.
+        k_rows: On how many rows K is compared: all, or a random subset on which it converges.
+        complete: False if the comparison was interrupted. A prior with no draw yet is left out.
     """
 
-    def __init__(self, fits: dict[str, Fit]) -> None:
-        self.fits = fits
+    def __init__(
+        self,
+        fits: dict[str, Fit],
+        subsample: tuple[int, list[KDraws]] | None = None,
+        unfinished: Sequence[str] = (),
+    ) -> None:
+        self.fits, self.complete, self._unfinished = fits, not unfinished, list(unfinished)
         self._names = pd.Index(list(fits), name="name")
         self._posteriors = [fit.posterior for fit in fits.values()]
+        whole = [KDraws(fit.posterior.draws.traces["k"], fit.converged) for fit in fits.values()]
+        self._whole_k = self._posteriors[0].rows, whole
+        # Fewer rows are worth it only where they determine K under more of the priors.
+        choices = self._whole_k, subsample or self._whole_k
+        self.k_rows, self._k = max(choices, key=lambda x: sum(fit.converged for fit in x[1]))
 
     def __repr__(self) -> str:
-        means = [fit.k.mean() for fit in self.fits.values()]
-        return (
-            f"<Comparison of {len(means)} priors on {self._posteriors[0].rows:,} rows: "
-            f"mean of K from {min(means):.1f} to {max(means):.1f}, "
-            f"{'' if self.converged else 'not '}converged>"
+        means = [fit.k.mean() for fit in self._k if fit.converged]
+        k = f"mean of K from {min(means):.1f} to {max(means):.1f}" if means else "K not determined"
+        rows = self._posteriors[0].rows
+        where = f" on {self.k_rows:,} of them" if self.k_rows < rows else ""
+        state = (
+            "converged" if self.converged else "not converged" if self.complete else "incomplete"
         )
+        return f"<Comparison of {len(self.fits)} priors on {rows:,} rows, {state}: {k}{where}>"
 
     @property
     def seed(self) -> int:
@@ -67,14 +83,17 @@ class Comparison:
 
     @property
     def converged(self) -> bool:
-        """Whether every fit has converged."""
-        return all(fit.converged for fit in self.fits.values())
+        """Whether every fit has converged, on all rows."""
+        return self.complete and all(fit.converged for fit in self.fits.values())
 
     def warn(self) -> None:
         """Raise one `ConvergenceWarning` unless every fit has converged."""
-        converged = pd.DataFrame({"converged": [fit.converged for fit in self.fits.values()]})
-        if message := verdict.about_convergence(converged.set_index(self._names)):
-            warn(ConvergenceWarning(message))
+        if message := self._about_convergence():
+            warn(ConvergenceWarning(message.cause, *message.remedy))
+
+    def _about_convergence(self) -> Message | None:
+        converged = pd.Series([fit.converged for fit in self.fits.values()], self._names)
+        return verdict.about_convergence(converged, self._unfinished)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -82,9 +101,18 @@ class Comparison:
 
         The manual's page on priors describes each column.
         """
-        table = pd.DataFrame(self._each(_describe), self._names)
+        fits, first = list(self.fits.values()), self.fits[self._names[0]]
+        models = [(str(fit.prior), str(fit.base), fit.converged) for fit in fits]
+        table = pd.DataFrame(models, self._names, ["prior", "base", "converged"])
+        table = table.join(self._describe_k(*self._whole_k))
+        compared = self._describe_k(self.k_rows, self._k).assign(k_rows=self.k_rows)
+        table = table.join(compared.add_prefix("compared_"))
         table = table.join(loo.loo_table(self._loos, self._posteriors[0].rows))
-        factors = self._each(lambda fit: bayes_factor(fit.posterior, self._posteriors[0]))
+        factors = self._each(
+            lambda fit: bayes_factor(
+                fit.posterior, first.posterior, fit.converged and first.converged
+            )
+        )
         columns = ["log_bayes_factor", "log_bayes_factor_mcse", "bayes_factor_note"]
         table = table.join(pd.DataFrame(factors, self._names, columns))
         table["clusters"] = [labels.max() + 1 for labels in self._partitions]
@@ -95,12 +123,28 @@ class Comparison:
         return table
 
     def k_posterior(self) -> pd.DataFrame:
-        """The posterior probability of each K, with a column for each prior."""
-        return self._laws_of_k("posterior")
+        """The law of K among `k_rows` rows, after the data.
+
+        Returns:
+            For each K, a column for each prior. Where K is not determined, these are only shares
+            of the draws.
+        """
+        laws = [
+            pd.Series(fit.k.ravel().astype(int)).value_counts(normalize=True) for fit in self._k
+        ]
+        table = pd.DataFrame(dict(zip(self.fits, laws, strict=True)))
+        return table.reindex(self.k_prior().index).fillna(0.0)
 
     def k_prior(self) -> pd.DataFrame:
-        """The prior probability of each K, on the same index."""
-        return self._laws_of_k("prior")
+        """The law of K among `k_rows` rows, before the data.
+
+        Returns:
+            For each K that was drawn or is at all likely, a column for each prior.
+        """
+        most = max(
+            likely_most(law.to_numpy(), x.k) for law, x in zip(self._k_laws, self._k, strict=True)
+        )
+        return pd.DataFrame(dict(zip(self.fits, self._k_laws, strict=True))).iloc[:most]
 
     @cached_property
     def loo(self) -> pd.DataFrame:
@@ -132,7 +176,14 @@ class Comparison:
         return survival.survival(self.segmentations[self._names[0]], self.labels)
 
     def summarize(self, outcome: Any) -> pd.DataFrame:
-        """`Segments.summarize` for each prior and segment, in the first prior's numbers."""
+        """An outcome by segment, under each prior.
+
+        Args:
+            outcome: As in `Segments.summarize`.
+
+        Returns:
+            That method's table for each prior, with segments in the first prior's numbers.
+        """
         return survival.summarize(self.segmentations, outcome)
 
     @cached_property
@@ -149,35 +200,44 @@ class Comparison:
         """
         return verdict.sensitivity(self._movements, list(self.fits))
 
-    @cached_property
+    @property
     def verdict(self) -> dict[str, str]:
         """Plain sentences by topic, in reading order, starting with the `headline`."""
+        return {topic: sentence(finding) for topic, finding in self._findings.items()}
+
+    @cached_property
+    def _findings(self) -> dict[str, str | Message]:
         table = self.table
+        sentences: dict[str, str | Message | None]
         sentences = {"headline": "With one prior there is nothing to compare."}
         if len(table) > 1:
             found = dict(self.sensitivity.iterrows())
             sentences = {
-                "headline": verdict.headline(self.sensitivity, self.groups),
+                "headline": verdict.headline(self.sensitivity, self.groups, self.k_rows),
                 "segments": verdict.about_segments(found["segments"], self.segments),
                 "groups": verdict.about_groups(self.groups),
-                "k": verdict.about_k(found["k"], table),
+                "k": verdict.about_k(found["k"], table, self._posteriors[0].rows),
                 "partition": verdict.about_partition(found["partition"]),
                 "density": verdict.about_density(found["density"]),
                 "prediction": verdict.about_prediction(table),
                 "evidence": verdict.about_evidence(table),
             }
-        sentences["convergence"] = verdict.about_convergence(table)
+        sentences["convergence"] = self._about_convergence()
         return {topic: text for topic, text in sentences.items() if text}
 
     @property
     def record(self) -> ComparisonRecord:
         """What the report is made from."""
         frames = self.table, self.sensitivity, self.segments, self.labels
-        return ComparisonRecord(*frames, list(self.verdict.values()))
+        return ComparisonRecord(*frames, list(self._findings.values()))
 
     def summary(self) -> str:
-        """A page of text: the verdict, the priors and the main figures."""
-        return comparison_text.summary(self._posteriors[0], self.table, self.verdict)
+        """The comparison for reading.
+
+        Returns:
+            A page of text: the verdict, the main figures and the priors.
+        """
+        return comparison_text.summary(self.record, self.seed, str)
 
     def report(
         self,
@@ -187,15 +247,37 @@ class Comparison:
         *,
         title: str | None = None,
     ) -> None:
-        """Write the first fit's report with this comparison in it. See `Fit.report`."""
+        """Write the first fit's report with this comparison in it.
+
+        Args:
+            path: The file.
+            segments: The first fit's segments, if not the default ones.
+            outcome: A value to average in each segment, as in `Segments.summarize`.
+            title: What the table is called.
+        """
+        segments = self.segmentations[self._names[0]] if segments is None else segments
         next(iter(self.fits.values())).report(path, segments, outcome, self, title=title)
 
     def plot_k(self, *, prior: bool = False, ax: "Axes | None" = None) -> "Axes":
-        """Draw the posterior of K under each prior, or with `prior=True` the priors themselves."""
+        """Draw the posterior of K among `k_rows` rows, under each prior.
+
+        Args:
+            prior: Draw the priors themselves.
+            ax: Where to draw. By default, a new figure.
+
+        Returns:
+            The axes.
+        """
         from gibbsmix.report.cluster_plots import plot_laws
 
-        which = "prior" if prior else "posterior"
-        return plot_laws(self._laws_of_k(which), which, ax)
+        laws = self.k_prior() if prior else self.k_posterior()
+        if not prior:
+            notes = ["" if fit.converged else " (not converged)" for fit in self._k]
+            laws = laws.set_axis(laws.columns + notes, axis=1)
+        ax = plot_laws(laws, "prior" if prior else "posterior", ax)
+        if self.k_rows < self._posteriors[0].rows:
+            ax.set_xlabel(f"{ax.get_xlabel()}, on {self.k_rows:,} of the rows")
+        return ax
 
     def _repr_html_(self) -> str:
         from gibbsmix.report.page import render
@@ -207,12 +289,16 @@ class Comparison:
             return list(threads.map(function, self.fits.values()))
 
     @cached_property
-    def _k_tables(self) -> list[pd.DataFrame]:
-        return [fit.k_posterior() for fit in self.fits.values()]
+    def _k_laws(self) -> list["pd.Series[float]"]:
+        return [fit.prior.k_pmf(self.k_rows) for fit in self.fits.values()]
 
-    def _laws_of_k(self, column: str) -> pd.DataFrame:
-        laws = {name: table[column] for name, table in zip(self.fits, self._k_tables, strict=True)}
-        return pd.DataFrame(laws).fillna(0.0)
+    def _describe_k(self, rows: int, draws: list[KDraws]) -> pd.DataFrame:
+        figures = []
+        for fit, own in zip(self.fits.values(), draws, strict=True):
+            prior, k = fit.prior.k_summary(rows), estimate_k(*own)
+            figures.append([*prior[["mean", "sd"]], k.mean, k.mcse, *(k.interval or (None, None))])
+        columns = ["prior_k_mean", "prior_k_sd", "k_mean", "k_mcse", "k_lower", "k_upper"]
+        return pd.DataFrame(figures, self._names, columns, float)
 
     @cached_property
     def _partitions(self) -> list[Ints]:
@@ -233,24 +319,8 @@ class Comparison:
         segments = self._each(lambda fit: survival.half_segments(fit.posterior))
         labels = list(self.labels.to_numpy().T)
         return {
-            "k": movement.k_movement(self._posteriors),
+            "k": movement.k_movement(self._k),
             "partition": movement.measure(self._partitions, partitions, movement.share_moved),
             "density": movement.density_movement(np.array(densities)),
             "segments": movement.measure(labels, segments, movement.share_moved),
         }
-
-
-def _describe(fit: Fit) -> dict[str, Any]:
-    prior, k = fit.prior.k_summary(fit.posterior.rows), fit.posterior.draws.traces["k"]
-    ends = np.quantile(fit.k, [(1 - CREDIBLE) / 2, (1 + CREDIBLE) / 2], method="inverted_cdf")
-    return {
-        "prior": str(fit.prior),
-        "base": str(fit.base),
-        "prior_k_mean": prior["mean"],
-        "prior_k_sd": prior["sd"],
-        "k_mean": k.mean(),
-        "k_mcse": mcse(k),
-        "k_lower": int(ends[0]),
-        "k_upper": int(ends[1]),
-        "converged": fit.converged,
-    }

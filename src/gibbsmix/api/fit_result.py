@@ -10,6 +10,8 @@ import pandas as pd
 from gibbsmix.api.population import Population
 from gibbsmix.api.sampling import Surroundings, finish
 from gibbsmix.api.segments_result import Segments
+from gibbsmix.api.subsamples import k_growth
+from gibbsmix.comparison.growth import KDraws
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.convergence import Verdict, judge
 from gibbsmix.core.errors import ConvergenceWarning, InputError, check_count, warn
@@ -160,6 +162,27 @@ class Fit(Population):
         """
         return traces.k_posterior(self.posterior, self.converged)
 
+    def k_growth(self, *, progress: bool = True, executor: Executor | None = None) -> pd.DataFrame:
+        """K on random subsets of the rows that double up to the whole table.
+
+        K that levels off counts groups. K that keeps rising counts the Gaussians needed to draw a
+        shape. Each size is fitted three times, with this fit's encoding, prior and base.
+
+        Args:
+            progress: Show a bar, on a terminal or in a notebook.
+            executor: Where chains run. Threads by default.
+
+        Returns:
+            By number of `rows`: the `mean` of K, whether every fit `converged`, and only if so the
+            `lower` and `upper` ends of a 95% interval. `attrs["verdict"]` says in words which case
+            holds, and `attrs["finding"]` is "levels off", "keeps growing" or "cannot tell".
+        """
+        whole = KDraws(self.posterior.draws.traces["k"], self.converged)
+        found = self._once("growth", lambda: k_growth(self.posterior, whole, progress, executor))
+        table = found.table.copy()
+        table.attrs = {"finding": found.finding, "verdict": found.verdict}
+        return table
+
     def components_posterior(self) -> "pd.Series[float]":
         """Under a `FiniteMixture`, the posterior of the number of components, occupied or not.
 
@@ -299,6 +322,19 @@ class Fit(Population):
         from gibbsmix.report.cluster_plots import plot_k
 
         return plot_k(self.record, ax)
+
+    def plot_k_growth(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw `k_growth`, beside the growth that the prior expects.
+
+        Args:
+            ax: Where to draw. By default, a new figure.
+
+        Returns:
+            The axes.
+        """
+        from gibbsmix.report.cluster_plots import plot_growth
+
+        return plot_growth(self.k_growth(), self.prior, ax)
 
     def plot_density(
         self, columns: Sequence[str] | str | None = None, *, ax: "Axes | None" = None

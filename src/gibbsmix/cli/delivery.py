@@ -12,8 +12,8 @@ from gibbsmix.api.segments_result import Segments
 from gibbsmix.cli import console, outputs
 from gibbsmix.cli.job import Job
 from gibbsmix.core.messages import Spelling
-from gibbsmix.core.words import wrap
-from gibbsmix.report import fit_text, segments_text
+from gibbsmix.core.words import sentence, wrap
+from gibbsmix.report import comparison_text, fit_text, segments_text
 from gibbsmix.report.assessment import other_segments
 from gibbsmix.report.page import Report
 from gibbsmix.segments.migration import movements
@@ -84,7 +84,7 @@ class Delivery:
             segments_text.mix(self.report.mix),
             segments_text.migration(self.segments.migration),
             wrap(other_segments(self.segments, self.report.comparison)),
-            self.comparison.summary()
+            comparison_text.summary(self.comparison.record, self.fit.seed, self.spelling)
             if self.comparison
             else fit_text.summary(self.fit.record, self.fit.partition(), self.spelling),
             wrap(f"Wrote to {out}: {', '.join(written)}" if written else closing),
@@ -109,4 +109,7 @@ class Delivery:
             "columns": fit.columns,
             "diagnostics": fit.diagnostics().rename_axis("quantity"),
         }
-        return facts | {"sensitivity": self.comparison.verdict} if self.comparison else facts
+        if self.comparison is None:
+            return facts
+        findings = zip(self.comparison.verdict, self.comparison.record.findings, strict=True)
+        return facts | {"sensitivity": {key: sentence(x, self.spelling) for key, x in findings}}

@@ -70,5 +70,5 @@ def _deliver(job: Job, result: Fit, comparison: Comparison | None, extended: int
     if comparison is None and not result.converged:
         console.complain("warning", in_brief(result.record).worded(steps))
     delivery.announce(written)
-    if not result.complete:
+    if not (comparison or result).complete:
         raise typer.Exit(console.INTERRUPTED)

@@ -18,14 +18,13 @@ from gibbsmix.kernels.measure import Measure
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.priors.prior import Prior
 
-_DRAWS = 4096
 # With less overlap than this, a few draws decide both the estimate and its error.
 _LEAST_SHARED_DRAWS = 10
 _MOST_ERROR = 0.5
 
 
 class BayesFactor(NamedTuple):
-    """A natural logarithm with its Monte Carlo error, or two NaNs and the reason."""
+    """A natural logarithm with its Monte Carlo error, or the reason why either is NaN."""
 
     log: float
     mcse: float
@@ -35,16 +34,21 @@ class BayesFactor(NamedTuple):
 OTHER_BASE = BayesFactor(math.nan, math.nan, "not estimable: the bases differ")
 NO_OVERLAP = BayesFactor(math.nan, math.nan, "not estimable: the posteriors do not overlap")
 TOO_SHORT = BayesFactor(math.nan, math.nan, "not estimable: too few effective draws")
+ROUGH = "only a rough figure, from fits that have not converged"
 
 
-def bayes_factor(posterior: Posterior, reference: Posterior) -> BayesFactor:
-    """p(data | the posterior's prior) over p(data | the reference's)."""
+def bayes_factor(posterior: Posterior, reference: Posterior, converged: bool) -> BayesFactor:
+    """p(data | the posterior's prior) over p(data | the reference's).
+
+    Unless both fits have converged, its error is not known.
+    """
     if not _same_base(posterior.measure, reference.measure):
         return OTHER_BASE
     if posterior.prior == reference.prior:
         return BayesFactor(0.0, 0.0)
     priors = posterior.prior, reference.prior
-    return bridge(_log_ratios(posterior, *priors), _log_ratios(reference, *priors))
+    factor = bridge(_log_ratios(posterior, *priors), _log_ratios(reference, *priors))
+    return factor if converged or factor.note else BayesFactor(factor.log, math.nan, ROUGH)
 
 
 def bridge(own: Floats, reference: Floats) -> BayesFactor:
@@ -78,14 +82,15 @@ def bridge(own: Floats, reference: Floats) -> BayesFactor:
 
 
 def _log_ratios(posterior: Posterior, above: Prior, below: Prior) -> Floats:
-    distinct: dict[bytes, int] = {}
-    places = [
-        distinct.setdefault(np.sort(snapshot.sizes).tobytes(), len(distinct))
-        for snapshot in posterior.snapshots(_DRAWS)
-    ]
-    sizes = [np.frombuffer(key) for key in distinct]
-    ratios = above.log_probability(sizes) - below.log_probability(sizes)
-    return ratios[places].reshape(posterior.chains, -1)
+    """(chain, draw), at every draw whose partition was kept."""
+    labels = posterior.draws.partitions.reshape(-1, posterior.rows)
+    width = int(labels.max()) + 1
+    places = labels + width * np.arange(len(labels))[:, None]
+    sizes = np.bincount(places.ravel(), minlength=width * len(labels)).reshape(-1, width)
+    distinct, which = np.unique(np.sort(sizes), axis=0, return_inverse=True)
+    partitions = [own[own > 0] for own in distinct]
+    ratios = above.log_probability(partitions) - below.log_probability(partitions)
+    return ratios[which].reshape(posterior.chains, -1)
 
 
 def _same_base(first: Measure, second: Measure) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.special import logsumexp
 
+from gibbsmix.comparison.growth import KDraws
 from gibbsmix.comparison.replicates import halves, some_rows
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
@@ -21,9 +22,9 @@ from gibbsmix.posterior.posterior import Posterior
 
 Answer = TypeVar("Answer")
 
-_HALF_ROWS, _HALF_LABELS = 2000, 2**17
-_POINTS = 2048
-_ATOMS = 8
+_HALF_ROWS, _HALF_LABELS = 2000, 2**17  # They give a share of rows to a point or so, and quickly.
+_POINTS = 2048  # Each adds a term with an sd under 0.4, so a total variation is good to 0.01.
+_ATOMS = 8  # For the unoccupied mass of a draw. Only the mean over draws matters here.
 
 
 class Movement(NamedTuple):
@@ -58,16 +59,15 @@ def share_moved(a: Ints, b: Ints) -> float:
     return float(1 - table[linear_sum_assignment(table, maximize=True)].sum() / len(a))
 
 
-def k_movement(posteriors: Sequence[Posterior]) -> Movement:
-    """Total variation between posteriors of K."""
-    most = max(int(posterior.draws.traces["k"].max()) for posterior in posteriors)
+def k_movement(fits: Sequence[KDraws]) -> Movement:
+    """Total variation between posteriors of K. It is NaN for a fit that has not converged."""
+    most = max(int(fit.k.max()) for fit in fits)
 
-    def law(posterior: Posterior) -> Floats:
-        k = posterior.draws.traces["k"].astype(int).ravel()
-        return np.bincount(k, minlength=most + 1) / k.size
+    def law(k: Floats, converged: bool) -> Floats:
+        return np.bincount(k.astype(int), minlength=most + 1) * (1.0 if converged else np.nan)
 
-    pairs = [[law(half) for half in halves(posterior)] for posterior in posteriors]
-    return measure([law(posterior) for posterior in posteriors], pairs, total_variation)
+    pairs = [[law(half, ok) for half in np.array_split(k.ravel(), 2)] for k, ok in fits]
+    return measure([law(k.ravel(), ok) for k, ok in fits], pairs, total_variation)
 
 
 def half_partitions(posterior: Posterior) -> list[Ints]:

@@ -1,5 +1,6 @@
 """What held under every prior and what did not, in plain sentences."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from gibbsmix.comparison.groups import Groups
 from gibbsmix.comparison.movement import Movement
+from gibbsmix.core.messages import Message, Option
 
 HOLDS, SOMEWHAT, STRONGLY, UNCLEAR = "holds", "depends somewhat", "depends strongly", "unclear"
 
@@ -18,23 +20,26 @@ ASPECTS = {
     "segments": ("the segmentation", 0.05, 0.2),
 }
 _NUMBERS = dict(enumerate(["Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"], 2))
-_ABOVE_NOISE = 1.5
-_LEAST_ELPD, _STANDARD_ERRORS = 4.0, 2.0
-_STRONG_EVIDENCE = np.log(10)
+_ABOVE_NOISE = 1.5  # The largest of many distances exceeds a typical one by chance alone.
+_LEAST_ELPD, _STANDARD_ERRORS = 4.0, 2.0  # A smaller difference has no reliable standard error.
+_STRONG_EVIDENCE = np.log(10)  # Jeffreys' convention.
 
 
 def sensitivity(movements: dict[str, Movement], names: list[str]) -> pd.DataFrame:
     """For each answer: the `finding`, and the `distance` between the two priors behind it.
 
     A distance counts only if it is clearly above `between_seeds`: what the halves of those two
-    priors' chains show, or those of a typical prior if that is more.
+    priors' chains show, or those of a typical prior if that is more. One that is not known is NaN,
+    and nothing then holds under every prior.
     """
     rows = {}
     for aspect, (between, noise) in movements.items():
         _, somewhat, strongly = ASPECTS[aspect]
-        yardstick = np.maximum(np.maximum.outer(noise, noise), np.median(noise))
+        typical = np.median(noise[known]) if (known := np.isfinite(noise)).any() else np.nan
+        yardstick = np.maximum(np.maximum.outer(noise, noise), typical)
         real = (between > _ABOVE_NOISE * yardstick) & (between >= somewhat)
-        i, j = divmod(int((between * real if real.any() else between).argmax()), len(names))
+        ranked = np.nan_to_num(between * real if real.any() else between, nan=1.0 - real.any())
+        i, j = divmod(int(ranked.argmax()), len(names))
         if real.any():
             finding = STRONGLY if between[i, j] >= strongly else SOMEWHAT
         else:
@@ -44,10 +49,13 @@ def sensitivity(movements: dict[str, Movement], names: list[str]) -> pd.DataFram
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
 
 
-def headline(findings: pd.DataFrame, groups: Groups) -> str:
+def headline(findings: pd.DataFrame, groups: Groups, k_rows: int) -> str:
     """The whole verdict in a sentence or three."""
+    subjects = {aspect: subject for aspect, (subject, *_) in ASPECTS.items()}
+    if k_rows < len(groups.labels):
+        subjects["k"] += f" (on {k_rows:,} of the rows)"
     found = {
-        finding: [ASPECTS[str(aspect)][0] for aspect in part.index]
+        finding: [subjects[str(aspect)] for aspect in part.index]
         for finding, part in findings.groupby("finding")
     }
     if groups.labels.max():
@@ -56,21 +64,35 @@ def headline(findings: pd.DataFrame, groups: Groups) -> str:
         HOLDS: "What holds under every prior",
         STRONGLY: "What depends strongly on the prior",
         SOMEWHAT: "What depends somewhat on the prior",
-        UNCLEAR: "What differs between seeds about as much as between priors",
+        UNCLEAR: "What these runs are too noisy to judge",
     }
     return " ".join(f"{text}: {_listed(found[x])}." for x, text in openings.items() if x in found)
 
 
-def about_k(finding: "pd.Series[Any]", table: pd.DataFrame) -> str:
-    """The finding, with the range of the posterior mean."""
-    mean = table["k_mean"]
+def about_k(finding: "pd.Series[Any]", table: pd.DataFrame, rows: int) -> str:
+    """The finding, with the range of the posterior mean and the rows that it is of."""
+    known, size = table["compared_k_lower"].notna(), table["compared_k_rows"].iloc[0]
+    mean, missing = table["compared_k_mean"][known], table.index[~known]
+    under = f" under {_quoted(missing)}" if known.any() else " under any prior"
+    if np.isnan(finding["distance"]):
+        where = f", even on {size:,} rows" if size < rows else ""
+        return (
+            "These runs cannot tell whether the number of clusters K depends on the prior: it is "
+            f"not determined{under}{where}."
+        )
     spread = f"its posterior mean is {mean.min():.1f} under all"
     if f"{mean.min():.1f}" != f"{mean.max():.1f}":
         spread = (
             f"its posterior mean runs from {mean.min():.1f} under '{mean.idxmin()}' to "
             f"{mean.max():.1f} under '{mean.idxmax()}'"
         )
-    return _state(finding, ".2f", f"{spread}, and its posterior moves by a total variation of ", "")
+    text = _state(finding, ".2f", f"{spread}, and its posterior moves by a total variation of ", "")
+    if size < rows:
+        text = (
+            f"K has not converged under every prior on all {rows:,} rows, so it is compared on a "
+            f"random {size:,} of them. There, {text[0].lower()}{text[1:]}"
+        )
+    return f"{text} It is not determined{under}." if len(missing) else text
 
 
 def about_partition(finding: "pd.Series[Any]") -> str:
@@ -128,7 +150,7 @@ def about_prediction(table: pd.DataFrame) -> str:
 
 def about_evidence(table: pd.DataFrame) -> str:
     """Whether the Bayes factors favour one prior strongly, and which are not estimable."""
-    known = table.dropna(subset="log_bayes_factor")
+    known = table.dropna(subset="log_bayes_factor_mcse")
     log, noise, parts = known["log_bayes_factor"], known["log_bayes_factor_mcse"], []
     if len(known) > 1:
         best = str(log.idxmax())
@@ -145,14 +167,23 @@ def about_evidence(table: pd.DataFrame) -> str:
     return " ".join(parts)
 
 
-def about_convergence(table: pd.DataFrame) -> str:
-    """Which fits have not converged. Empty if all have."""
-    failed = table.index[~table["converged"]]
-    if not len(failed):
-        return ""
-    return (
-        f"Not converged: {'every fit' if len(failed) == len(table) else _quoted(failed)}. "
-        "Differences between priors may be noise. Run longer with draws=, or model fewer columns."
+def about_convergence(converged: "pd.Series[bool]", unfinished: list[str]) -> Message | None:
+    """Which fits were interrupted or have not converged, if any."""
+    if unfinished:
+        return Message(
+            f"Incomplete: the comparison was interrupted before {_quoted(unfinished)} had "
+            "finished, and holds the draws that had been made",
+            "To be able to resume one, give ",
+            Option("checkpoint"),
+        )
+    if converged.all():
+        return None
+    failed = _quoted(converged.index[~converged]) if converged.any() else "every fit"
+    return Message(
+        f"Not converged on all rows: {failed}. K is not determined there, and a difference in the "
+        "density or the segments counts only beyond that between seeds",
+        "For longer runs, raise ",
+        Option("draws"),
     )
 
 
@@ -181,9 +212,9 @@ def _pair(finding: "pd.Series[Any]") -> str:
     return f" between '{finding['one']}' and '{finding['other']}'"
 
 
-def _quoted(names: "pd.Index[Any]") -> str:
+def _quoted(names: Iterable[object]) -> str:
     return _listed([f"'{name}'" for name in names])
 
 
 def _listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -41,14 +41,19 @@ def estimate_k(k: Floats, converged: bool) -> KEstimate:
     return estimate._replace(mcse=mcse(k), interval=(int(low), int(high)))
 
 
+def likely_most(prior: Floats, k: Floats) -> int:
+    """The largest K that was drawn, or that the prior makes at all likely."""
+    return max(int(k.max()), int((np.cumsum(prior[::-1]) > _NEGLIGIBLE).sum()))
+
+
 def k_posterior(posterior: Posterior, converged: bool) -> pd.DataFrame:
-    """From one to the largest K that was drawn or that the prior makes at all likely.
+    """From one to `likely_most`.
 
     The errors of a run that has not converged are not known, and are NaN.
     """
     k = posterior.draws.traces["k"]
     prior = posterior.prior.k_pmf(posterior.rows).to_numpy()
-    most = max(int(k.max()), int((np.cumsum(prior[::-1]) > _NEGLIGIBLE).sum()))
+    most = likely_most(prior, k)
     shares = np.bincount(k.astype(int).ravel(), minlength=most + 1)[1:] / k.size
     errors = np.full(most, 0.0 if converged else np.nan)
     for i in np.flatnonzero(shares * converged):

@@ -19,7 +19,7 @@ from gibbsmix.priors.prior import Prior
 from gibbsmix.report.canvas import canvas, legend, titled
 from gibbsmix.report.comparison_text import rounded
 from gibbsmix.report.k_range import likely_k
-from gibbsmix.report.palette import FAINT, INK, SLATE, colour
+from gibbsmix.report.palette import FAINT, INK, MUTED, SLATE, colour
 from gibbsmix.report.records import FitRecord
 
 _MARKERS = "osD^vP*X"
@@ -58,6 +58,29 @@ def plot_laws(laws: pd.DataFrame, what: str, ax: Axes | None) -> Axes:
         )
     legend(ax, lines)
     return _k_axes(ax, f"{what} probability")
+
+
+def plot_growth(growth: pd.DataFrame, prior: Prior, ax: Axes | None) -> Axes:
+    """See `Fit.plot_k_growth`."""
+    ax, sizes = canvas(ax), growth.index.to_numpy()
+    expected = [prior.k_summary(size)["mean"] for size in sizes]
+    (before,) = ax.plot(sizes, expected, color=MUTED, linestyle="dashed", linewidth=1.2)
+    ax.plot(growth["mean"], color=SLATE, linewidth=1.4)
+    ax.vlines(sizes, growth["lower"], growth["upper"], color=SLATE, linewidth=1.4)
+    entries = {"prior mean": before}
+    for converged, part in growth.groupby("converged")["mean"]:
+        label = "posterior mean and 95% interval" if converged else "mean, not converged"
+        fill = SLATE if converged else "white"
+        (entries[label],) = ax.plot(part, "o", color=SLATE, markerfacecolor=fill)
+    ax.set_xscale("log")
+    ax.set_xticks(sizes[::-1][:: 1 + len(sizes) // 8])
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    ax.minorticks_off()
+    ax.set_ylim(0, 1.3 * ax.get_ylim()[1])
+    legend(ax, entries)
+    tentative = "" if growth["converged"].iloc[-3::2].all() else " (tentative)"
+    ax.set_title(f"Growth of K: {growth.attrs['finding']}{tentative}", loc="left")
+    return titled(ax, "rows", "number of clusters K")
 
 
 def plot_priors(priors: Iterable[Prior | str] | Prior, n: int, *, ax: Axes | None = None) -> Axes:

@@ -5,19 +5,15 @@ import re
 
 import pandas as pd
 
-from gibbsmix.core.words import counted, wrap
-from gibbsmix.posterior.posterior import Posterior
-
-FIGURES = (
-    "Mean of K before and after the data, with its 95% interval; LOO against the best; and, "
-    "against the first prior, the log Bayes factor, the share of customers who change segment "
-    "and the total variation of the density."
-)
+from gibbsmix.core.messages import Spelling
+from gibbsmix.core.words import counted, sentence, wrap
+from gibbsmix.report.records import ComparisonRecord
 
 
-def summary(first: Posterior, table: pd.DataFrame, verdict: dict[str, str]) -> str:
+def summary(comparison: ComparisonRecord, seed: int, spelling: Spelling) -> str:
     """The page that `Comparison.summary` returns."""
-    headline, *details = verdict.values()
+    table, rows = comparison.table, len(comparison.labels)
+    headline, *details = (sentence(finding, spelling) for finding in comparison.findings)
     width = max(map(len, table.index))
     legend = [
         wrap(f"  {name:<{width}}  {rounded(prior)}, {rounded(base)}", width + 4)
@@ -25,25 +21,39 @@ def summary(first: Posterior, table: pd.DataFrame, verdict: dict[str, str]) -> s
         if not name.startswith(prior)
     ]
     sections = [
-        f"{counted(len(table), 'prior')} on {first.rows:,} rows, seed {first.seed}",
+        f"{counted(len(table), 'prior')} on {rows:,} rows, seed {seed}",
         wrap(headline),
-        "\n".join(wrap(f"- {sentence}", 2) for sentence in details),
+        "\n".join(wrap(f"- {detail}", 2) for detail in details),
         figures(table).to_string(),
-        wrap(FIGURES),
+        wrap(caption(table)),
         "\n".join(legend).replace(", Gaussian()", ""),
     ]
     return "\n\n".join(filter(None, sections))
+
+
+def caption(table: pd.DataFrame) -> str:
+    """What `figures` holds."""
+    return (
+        f"Mean of K among {table['compared_k_rows'].iloc[0]:,} rows before and after the data, "
+        "with its 95% interval. On all rows: LOO against the best; and, against the first prior, "
+        "the log Bayes factor, the share of rows that change segment and the total variation of "
+        "the density. Each ± is one standard error."
+    )
 
 
 def figures(table: pd.DataFrame) -> pd.DataFrame:
     """The main figures of `Comparison.table`, as text."""
     rows = {
         name: {
-            "prior K": f"{row['prior_k_mean']:.1f}",
-            "K": f"{row['k_mean']:.1f} ({row['k_lower']}-{row['k_upper']})",
+            "prior K": f"{row['compared_prior_k_mean']:.1f}",
+            "K": "not determined"
+            if math.isnan(row["compared_k_lower"])
+            else "{compared_k_mean:.1f} ({compared_k_lower:.0f}-{compared_k_upper:.0f})".format_map(
+                row
+            ),
             "elpd": f"{row['elpd_diff']:.1f} ± {row['elpd_diff_se']:.1f}",
-            "log BF": "not estimable"
-            if math.isnan(row["log_bayes_factor"])
+            "log BF": "not known"
+            if math.isnan(row["log_bayes_factor_mcse"])
             else f"{row['log_bayes_factor']:.2f} ± {row['log_bayes_factor_mcse']:.2f}",
             "moved": f"{row['customers_moved']:.1%}",
             "density": f"{row['density_tv']:.2f}",

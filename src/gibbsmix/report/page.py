@@ -15,7 +15,7 @@ from gibbsmix.core.privacy import CROWD
 from gibbsmix.core.words import counted, sentence
 from gibbsmix.posterior import traces
 from gibbsmix.report import assessment, page_geometry, palette
-from gibbsmix.report.comparison_text import FIGURES, figures, rounded
+from gibbsmix.report.comparison_text import caption, figures, rounded
 from gibbsmix.report.customer_map import ASPECT, customer_map
 from gibbsmix.report.records import ComparisonRecord, FitRecord
 from gibbsmix.report.run_text import about_k, about_run
@@ -67,7 +67,9 @@ class Report:
         }
         if comparison is not None:
             contents["k_spans"] = page_geometry.spans(
-                comparison.table[["k_mean", "k_lower", "k_upper"]]
+                comparison.table[
+                    ["compared_k_mean", "compared_k_lower", "compared_k_upper"]
+                ].dropna()
             )
         return contents
 
@@ -99,7 +101,7 @@ def _environment() -> jinja2.Environment:
         "counted": counted,
         "about_k": about_k,
         "figures": figures,
-        "FIGURES": FIGURES,
+        "caption": caption,
         "ASPECT": ASPECT,
         "LEAST_ESS": LEAST_ESS,
         "MOST_RHAT": MOST_RHAT,

@@ -1,0 +1,77 @@
+"""Fits of a model to random subsets of its rows, where K is quicker to converge."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+
+import numpy as np
+
+from gibbsmix.api.sampling import Surroundings, finish, progress_bar
+from gibbsmix.comparison.growth import LEAST_ROWS, Growth, KDraws, doubling_sizes, growth
+from gibbsmix.core.arrays import Ints
+from gibbsmix.core.convergence import judge
+from gibbsmix.posterior.posterior import Posterior
+from gibbsmix.sampler.chain.model import build_model, shuffle
+from gibbsmix.sampler.runs.executors import workers
+from gibbsmix.sampler.runs.stopping import Settings, begin
+
+_SUBSAMPLES = 3  # Of each size: the fewest whose spread means something.
+# Work for each fit, in about nanoseconds, so that a whole ladder of them takes tens of seconds.
+# A comparison has no answer unless its smallest size converges, so that one may take longer.
+_GROWTH_BUDGET, _COMPARISON_BUDGET, _SMALLEST_BUDGET = 2e9, 2e9, 20e9
+
+
+def k_growth(
+    posterior: Posterior, whole: KDraws, progress: bool, executor: Executor | None
+) -> Growth:
+    """See `Fit.k_growth`."""
+    sizes, rng = doubling_sizes(posterior.rows), posterior.rng("growth")
+    fits: dict[int, list[KDraws]] = {size: [] for size in sizes}
+    with progress_bar(progress, "Fitting subsamples") as show, workers(executor) as pool:
+        for done, size in enumerate(np.repeat(sizes, _SUBSAMPLES).tolist()):
+            show(done, len(sizes) * _SUBSAMPLES)
+            rows = rng.choice(posterior.rows, size, replace=False)
+            fits[size].append(_fit_rows(posterior, rows, _GROWTH_BUDGET, pool))
+    return growth(fits | {posterior.rows: [whole]})
+
+
+def converging_subsample(
+    posteriors: Sequence[Posterior], progress: bool, executor: Executor | None
+) -> tuple[int, list[KDraws]]:
+    """The largest size at which K converges under every prior, and each one's draws there.
+
+    Sizes are tried from `LEAST_ROWS` up, on nested subsets. If even the first is too many for some
+    priors, that is the one returned.
+    """
+    first, fits = posteriors[0], []
+    order = first.rng("subsample").permutation(first.rows)
+    larger = [size for size in doubling_sizes(first.rows) if size >= 1.5 * LEAST_ROWS]
+    with progress_bar(progress, "Comparing K on fewer rows") as show, workers(executor) as pool:
+        for posterior in posteriors:
+            show(len(fits), len(posteriors))
+            fits.append(_fit_rows(posterior, order[:LEAST_ROWS], _SMALLEST_BUDGET, pool))
+        best = LEAST_ROWS, fits
+        for size in larger if all(fit.converged for fit in fits) else []:
+            # The prior with the most clusters is the likeliest to fail, and so spares the others.
+            turns = np.argsort([-fit.k.mean() for fit in fits], kind="stable")
+            fits = list(fits)
+            for done, i in enumerate(turns):
+                show(done, len(posteriors))
+                fits[i] = _fit_rows(posteriors[i], order[:size], _COMPARISON_BUDGET, pool)
+                if not fits[i].converged:
+                    return best
+            best = size, fits
+    return best
+
+
+def _fit_rows(posterior: Posterior, rows: Ints, budget: float, executor: Executor) -> KDraws:
+    """An exact fit of these rows, under the whole table's encoding, prior and base."""
+    cells, seed = posterior.table.cells.take(rows), posterior.seed + int(rows.sum())
+    model = build_model(cells, posterior.prior, posterior.measure, shuffle(len(rows), seed))
+    table, settings = replace(posterior.table, cells=cells), Settings(budget=budget)
+    around = Surroundings(executor=executor)
+    run, complete = finish(table, model, begin(model, settings, seed), settings, around)
+    if not complete:
+        raise KeyboardInterrupt
+    traces = run.traces(model)
+    return KDraws(traces["k"], judge(traces, run.partitions()).converged)
