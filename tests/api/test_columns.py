@@ -45,3 +45,22 @@ def test_the_remedy_gives_the_outcome():
 def test_two_far_piles_of_identical_rows_are_two_clusters():
     labels = short_fit(np.repeat([[0, 0], [10, 10]], 50, axis=0)).partition()
     assert adjusted_rand_score(np.arange(100) // 50, labels) == 1
+
+
+def test_a_stated_base_keeps_a_missing_code_as_a_value():
+    path, base = f"{INPUTS}/code_99.csv", gm.Gaussian(width=0.4)
+    assert "99 taken as missing" in short_fit(path).columns.reason["q1"]
+    assert "a ceiling at 99" in short_fit(path, base=base).columns.reason["q1"]
+
+
+@pytest.mark.parametrize(
+    ("name", "truth"),
+    [
+        ("classes_in_flags", lambda row: row % 3),
+        ("code_99", lambda row: row % 2),
+        ("codes_and_days", lambda row: row % 10 < 3),
+    ],
+)
+def test_the_classes_of_a_table_with_flags_or_codes_are_its_segments(name, truth):
+    labels = short_fit(f"{INPUTS}/{name}.csv", warmup=300).segments().labels
+    assert adjusted_rand_score(truth(np.arange(len(labels))), labels) > 0.9

@@ -200,3 +200,26 @@ def test_any_table_gives_sound_cells_or_an_input_error(frame, columns):
     again = table.encoding.encode(table.encoding.select(frame)[0])
     np.testing.assert_array_equal(again.lower, lower)
     np.testing.assert_array_equal(again.upper, upper)
+
+
+@pytest.mark.parametrize(
+    ("name", "derived"),
+    [
+        ("ratio", ["avg_order"]),
+        ("quintile_scores", ["r_score", "f_score", "m_score"]),
+        ("sum_with_gaps", ["margin"]),
+    ],
+)
+def test_a_table_has_the_cells_that_it_would_have_without_its_derived_columns(name, derived):
+    frame = pd.read_csv(f"tests/tables/inputs/{name}.csv")
+    table, bare = prepare(frame), prepare(frame.drop(columns=derived))
+    assert table.decisions.index[table.decisions.kind == "duplicate"].tolist() == derived
+    np.testing.assert_array_equal(table.cells.lower, bare.cells.lower)
+    assert table.encoding.categorical == []
+
+
+def test_an_id_that_is_unique_and_has_no_gaps_names_the_rows():
+    assert prepare("tests/tables/inputs/surname_is_no_id.csv").ids.name == "login"
+    frame = customers()[["CustomerID", "height"]].assign(token=[f"t{n}" for n in range(ROWS)])
+    assert prepare(frame).ids.name == "CustomerID"
+    assert prepare(frame.assign(CustomerID=frame.CustomerID.shift())).ids.name == "token"

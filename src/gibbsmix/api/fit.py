@@ -76,7 +76,7 @@ def fit(
         ConvergenceWarning: The run was too short, or was interrupted.
     """
     settings = Settings(chains, draws, warmup, thin)
-    table = prepare(data, columns=columns, id=id, raw=raw)
+    table = prepare(data, columns=columns, id=id, raw=raw, missing_codes=base in (None, Gaussian()))
     prior, base = (
         choose_prior(prior, expected_clusters, table),
         Gaussian() if base is None else base,

@@ -1,4 +1,4 @@
-"""How large a table may be, and how few people may stand behind a saved value."""
+"""How large a table may be."""
 
 from gibbsmix.core.errors import InputError
 
@@ -7,9 +7,6 @@ MAX_COLUMNS = 2_000
 MAX_CELLS = 200_000_000
 MAX_LEVELS = 1_000
 MAX_FILE_BYTES = 4_000_000_000
-
-SHARED_ROWS = 5
-"""A value or a category enters a saved encoding only if this many people share it."""
 
 
 def check_size(rows: int, columns: int) -> None:

@@ -67,3 +67,8 @@ def test_a_first_customer_without_numbers_is_no_header(tmp_path, header, first):
     body = BODY.replace("\n1", "\nC1")
     (tmp_path / "table.csv").write_text(f"{header}\n{first}\nC8,,,\nC{body}")
     assert len(gm.read(tmp_path / "table.csv")) == 14
+
+
+def test_the_name_of_the_index_is_no_customer():
+    table = gm.read("tests/tables/inputs/two_header_rows.csv")
+    assert (len(table), table.customer_id[0], table["amount sum"][0]) == (100, "0", 143.71)

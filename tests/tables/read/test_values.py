@@ -97,3 +97,7 @@ def test_na_values_are_gaps_however_the_number_is_written(tmp_path, na_values, g
 def test_na_values_apply_to_parquet(tmp_path):
     pd.DataFrame({"a": [1, 0, 5], "b": [0.0, 2, 3]}).to_parquet(tmp_path / "a.parquet")
     assert gm.read(tmp_path / "a.parquet", na_values=0).count().tolist() == [2, 2]
+
+
+def test_a_survey_export_keeps_its_options_and_its_incomes():
+    assert gm.read(f"{INPUTS}/ticked_options.csv").iloc[2].tolist() == [69, 38_000, "1,2"]

@@ -137,10 +137,10 @@ def _check_something_modelled(decisions: dict[str, Decision]) -> None:
     if "constant" in kinds and kinds <= {"constant", "empty", "id", "ignored"}:
         raise InputError("all rows are identical: every column that could be modelled is constant")
     listing = ", ".join(f"{name!r} ({one.kind})" for name, one in list(decisions.items())[:8])
-    separator = [", or set the separator with ", Option("sep", of="gm.read")]
+    separator = ", or set the separator with ", Option("sep", of="gm.read")
     raise InputError(
         f"no column holds quantities or categories to model: {listing}",
         "Name the ones to model with ",
         Option("columns"),
-        *(separator if len(decisions) == 1 else []),
+        *(separator if len(decisions) == 1 else ()),
     )

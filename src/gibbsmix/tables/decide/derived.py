@@ -161,7 +161,7 @@ def _formula(
 def _fit(view: Floats, target: int, sources: list[int], degree: int, rounds: int = 3) -> _Fit:
     """A polynomial, refitted without the rows that it suits worst."""
     cells = view[:, [target, *sources]]
-    rows = ~np.isnan(cells).any(axis=1)
+    rows = np.asarray(~np.isnan(cells).any(axis=1))
     is_covered = 2 * rows.sum() >= (~np.isnan(cells[:, 0])).sum()
     # Rows that are all zeros satisfy any formula, so equal rows count once.
     keys = np.arcsinh(cells[rows]) @ np.sqrt([2, 3, 5, 7][: cells.shape[1]])

@@ -28,7 +28,9 @@ def are_bands(codes: Ints, numbers: Floats) -> bool:
     """Whether a category's levels are ranges of a number, cut where the number has no gap."""
     both = (codes >= 0) & ~np.isnan(numbers)
     means = np.bincount(codes[both], numbers[both]) / np.bincount(codes[both]).clip(1)
-    order = np.append(np.argsort(np.argsort(means)), np.full(codes.max() + 2, np.nan))[codes]
+    order = np.append(
+        np.argsort(np.argsort(means)).astype(float), np.full(codes.max() + 2, np.nan)
+    )[codes]
     if not is_monotone(order, numbers):
         return False
     bands = [np.unique(numbers[both & (order == band)]) for band in np.unique(order[both])]

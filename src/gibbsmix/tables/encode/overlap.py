@@ -51,7 +51,7 @@ def false_skews(
             jacobian = (scales[name].log_jacobian(own) + np.log(own.std())).sum()
             gains[name, others.index(place)] = jacobian - np.log(len(x)) / 2
     # Each scale gets to name the groups, since each is biased towards its own.
-    starts, false = [_groups(x), _groups(straight)], []
+    starts, false = [_groups(x), _groups(straight)], list[str]()
     for (name, place), gain in gains.items():
         other = np.where(np.arange(len(others)) == place, straight, x)
         bent, plain = (max(_score(one, shares) for shares in starts) for one in (x, other))

@@ -75,11 +75,11 @@ def _from_text(text: pd.Series) -> Floats:
     if numbers is not None:
         return numbers
     position = int(np.argmax(numerals.is_filled(text) & ~numerals.is_readable(text)))
-    title = [", skip lines above the header with ", Option("skiprows", of="gm.read")]
+    title = ", skip lines above the header with ", Option("skiprows", of="gm.read")
     raise InputError(
         f"{name_cell(text, position)}, which is not a number",
         "Correct or empty the cell",
-        *(title if position == 0 else []),
+        *(title if position == 0 else ()),
         ", or leave the column out with ",
         Option("columns", {text.name: "ignore"}),
     )
