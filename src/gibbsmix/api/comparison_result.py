@@ -188,8 +188,11 @@ class Comparison:
 
     @cached_property
     def groups(self) -> Groups:
-        """The `labels` of the groups that stay apart under every prior, and their `mixing`."""
-        return lasting_groups(self._posteriors, self._partitions[0])
+        """The natural groups that every prior keeps apart: their `labels` and `mixing`."""
+        natural = [
+            own.fitted("groups").groups.to_numpy() - 1 for own in self.segmentations.values()
+        ]
+        return lasting_groups(self._posteriors, natural)
 
     @cached_property
     def sensitivity(self) -> pd.DataFrame:
@@ -316,11 +319,11 @@ class Comparison:
         points = movement.predictive_points(self._posteriors)
         densities = self._each(lambda fit: movement.half_densities(fit.posterior, points))
         partitions = self._each(lambda fit: movement.half_partitions(fit.posterior))
-        segments = self._each(lambda fit: survival.half_segments(fit.posterior))
-        labels = list(self.labels.to_numpy().T)
+        segments = movement.measure(list(self.labels.to_numpy().T), [], movement.share_moved)
+        changing = np.array([own.changing for own in self.segmentations.values()])
         return {
             "k": movement.k_movement(self._k),
             "partition": movement.measure(self._partitions, partitions, movement.share_moved),
             "density": movement.density_movement(np.array(densities)),
-            "segments": movement.measure(labels, segments, movement.share_moved),
+            "segments": segments._replace(noise=changing),
         }

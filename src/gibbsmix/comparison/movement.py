@@ -33,7 +33,7 @@ class Movement(NamedTuple):
     between: Floats
     """(prior, prior)."""
     noise: Floats
-    """(prior,): between the halves of that prior's chains."""
+    """(prior,): between two seeds, or the halves of that prior's chains. NaN if not known."""
 
 
 def measure(

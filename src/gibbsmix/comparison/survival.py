@@ -9,20 +9,11 @@ from typing import Any
 
 import pandas as pd
 
-from gibbsmix.comparison.replicates import halves
-from gibbsmix.core.arrays import Ints
-from gibbsmix.posterior.posterior import Posterior
-from gibbsmix.segments.finding import Request, find
 from gibbsmix.segments.matching import match
 from gibbsmix.segments.record import Segmentation
 
 LEAST_JACCARD = 0.75
 """A segment survives where its match holds this share of the customers who are in either."""
-
-
-def half_segments(posterior: Posterior) -> list[Ints]:
-    """Each customer's segment according to each half of the chains."""
-    return [find(half, Request(None)).probabilities.argmax(axis=1) for half in halves(posterior)]
 
 
 def common_numbers(segments: Mapping[str, Segmentation]) -> dict[str, dict[int, int]]:

@@ -125,7 +125,7 @@ def about_groups(groups: Groups) -> str:
     """Which groups stay apart."""
     sizes = [f"{size:,}" for size in np.bincount(groups.labels)]
     if len(sizes) == 1:
-        return "No division of the rows into well-separated groups is shared by every prior."
+        return "No division of the rows into natural groups is shared by every prior."
     count = _NUMBERS.get(len(sizes), len(sizes))
     return (
         f"{count} groups, of {_listed(sizes)} rows, stay apart under every prior: rows of "
@@ -190,6 +190,7 @@ def about_convergence(converged: "pd.Series[bool]", unfinished: list[str]) -> Me
 def _state(finding: "pd.Series[Any]", style: str, before: str, after: str) -> str:
     """The finding as a sentence, with these words around its distance."""
     subject, noise = ASPECTS[str(finding.name)][0], format(finding["between_seeds"], style)
+    noise = "an unknown amount" if np.isnan(finding["between_seeds"]) else noise
     evidence = before + format(finding["distance"], style) + after
     if finding["finding"] == HOLDS:
         text = f"{subject} holds under every prior: {evidence} ({noise} between seeds)."
