@@ -242,6 +242,15 @@ class Comparison:
         """
         return comparison_text.summary(self.record, self.seed, str)
 
+    def to_arviz(self) -> dict[str, Any]:
+        """Export every fit for ArviZ.
+
+        Returns:
+            Each prior's `Fit.to_arviz()` by name, which is what `az.compare` takes.
+        """
+        segments = self.segmentations
+        return {name: fit.to_arviz(segments=segments[name]) for name, fit in self.fits.items()}
+
     def report(
         self,
         path: PathLike,

@@ -242,19 +242,47 @@ class Fit(Population):
         """
         return Segments.of(build_segments(self.posterior, n, like, weights=weights, noun=noun))
 
-    def to_arviz(self, log_likelihood: bool = True) -> Any:
-        """Export the traces for ArviZ.
+    def to_arviz(self, log_likelihood: bool = True, segments: Segments | None = None) -> Any:
+        """Export the draws for ArviZ. The manual's page on ArviZ lists the groups.
 
         Args:
-            log_likelihood: Include what `az.loo` needs, on a thinning of the draws. It is left out
-                above 131,072 rows, where too few draws would fit in memory.
+            log_likelihood: Include the groups that have a number for each draw and row: those for
+                LOO and for predictive checks, and the segments' shares. They take most of the time.
+            segments: Whose shares to trace, if not the default ones.
 
         Returns:
-            An `InferenceData` under ArviZ 0.x, and a `DataTree` under 1.x.
+            The installed ArviZ's own container: an `InferenceData` under 0.23, else a `DataTree`.
         """
         from gibbsmix.posterior import export
 
-        return netcdf.as_arviz(export.groups(self.posterior, log_likelihood))
+        if not log_likelihood:
+            return netcdf.as_arviz(export.groups(self.posterior, None))
+        grouping = self._grouping(self.segments() if segments is None else segments)
+        return netcdf.as_arviz(export.groups(self.posterior, export.IN_MEMORY, grouping))
+
+    def file_groups(self, segments: Segments | None) -> "dict[str, xr.Dataset]":
+        """ArviZ's groups as a file holds them.
+
+        Args:
+            segments: Whose shares to trace, if any.
+
+        Returns:
+            The groups by name, within a budget of size.
+        """
+        from gibbsmix.posterior import export
+
+        grouping = None if segments is None else self._grouping(segments)
+        return export.groups(self.posterior, export.IN_A_FILE, grouping)
+
+    def _grouping(self, segments: Segments) -> "tuple[pd.Series[int], pd.Series[int]]":
+        self._check_own(segments)
+        return segments.labels, segments.profiles["group"]
+
+    def _check_own(self, segments: Segments) -> None:
+        if not isinstance(segments, Segments):
+            raise InputError(f"segments must come from fit.segments(), got {type(segments)}")
+        if len(segments.fitted("report or trace").labels) != self.posterior.rows:
+            raise InputError("these segments come from another table than this fit's")
 
     def extend(
         self, draws: int, *, progress: bool = True, executor: Executor | None = None
@@ -302,10 +330,7 @@ class Fit(Population):
 
         check_writable(path)
         segments = self.segments() if segments is None else segments
-        if not isinstance(segments, Segments):
-            raise InputError(f"segments must come from fit.segments(), got {type(segments)}")
-        if len(segments.fitted("report").labels) != self.posterior.rows:
-            raise InputError("these segments come from another table than this fit's")
+        self._check_own(segments)
         means = None if outcome is None else segments.summarize(outcome)
         compared = None if comparison is None else comparison.record
         Report(self.record, segments, means, compared, title).write(path)
@@ -371,16 +396,16 @@ class Fit(Population):
 
         return render("notebook", summary=self.summary())
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, segments: Segments | None = None) -> None:
         """Write a netCDF file that `gm.load` and ArviZ both open. It holds the data.
 
         Args:
-            path: The file, which is replaced whole or not at all.
+            path: The file, which appears whole or not at all.
+            segments: This fit's segments, to add the trace of their shares for ArviZ.
         """
-        from gibbsmix.posterior import export
-
+        check_writable(path)
         saved = SavedFit(self.posterior.table, self.base, self._model(), self._run, self.complete)
-        netcdf.save(path, "fit", pack_fit(saved), export.groups(self.posterior))
+        netcdf.save(path, "fit", pack_fit(saved), self.file_groups(segments))
 
     def _model(self) -> Model:
         """It is laid out again when needed, since it holds a second copy of the cells."""

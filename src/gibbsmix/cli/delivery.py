@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -10,13 +11,14 @@ from gibbsmix.api.comparison_result import Comparison
 from gibbsmix.api.fit_result import Fit
 from gibbsmix.api.segments_result import Segments
 from gibbsmix.cli import console, outputs
-from gibbsmix.cli.job import Job
+from gibbsmix.cli.job import TRACE, Job
 from gibbsmix.core.messages import Spelling
 from gibbsmix.core.words import sentence, wrap
 from gibbsmix.report import comparison_text, fit_text, segments_text
 from gibbsmix.report.assessment import other_segments
 from gibbsmix.report.page import Report
 from gibbsmix.segments.migration import movements
+from gibbsmix.storage import netcdf
 
 
 @dataclass
@@ -63,12 +65,22 @@ class Delivery:
         if earlier is not None and (moves := movements(labels, earlier)) is not None:
             private["moves"] = moves
         with self.job.writing(self.job.out) as folder:
-            self.fit.save(folder / "fit.nc")
+            self.fit.save(folder / "fit.nc", self.segments)
+            self._write_traces(folder)
             self.segments.save(folder / "model.nc")
             for name, table in (private | self.tables).items():
                 outputs.write_table(table, folder / f"{name}.csv")
             self.report.write(folder / "report.html")
             return sorted(path.name for path in folder.iterdir())
+
+    def _write_traces(self, folder: Path) -> None:
+        """For ArviZ, under each prior of a comparison, in the order of `comparison.csv`."""
+        if self.comparison is None:
+            return
+        for number, (name, fit) in enumerate(self.comparison.fits.items(), 1):
+            groups = fit.file_groups(self.comparison.segmentations[name])
+            groups["posterior"].attrs |= {"name": name, "prior": str(fit.prior)}
+            netcdf.save(folder / TRACE.format(number), "trace", {}, groups)
 
     def announce(self, written: list[str]) -> None:
         """Print the results, as text or as JSON."""

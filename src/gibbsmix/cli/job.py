@@ -4,7 +4,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +26,7 @@ from gibbsmix.priors.prior import Prior
 from gibbsmix.segments import outcomes
 from gibbsmix.segments.alignment import align, refuse_modelled
 from gibbsmix.segments.mix import segment_mix
+from gibbsmix.storage import netcdf
 from gibbsmix.tables.names import match_name
 from gibbsmix.tables.orders.rollup import RollUp
 from gibbsmix.tables.read.labels import as_labels
@@ -50,6 +51,8 @@ OPTIONAL_RESULTS = {
     "comparison.csv": rb"name,prior,",
 }
 """The files of some runs, and how each begins. One that begins otherwise is the user's own."""
+TRACE = "trace-{}.nc"
+"""A comparison's file for each prior, numbered from one."""
 
 
 @dataclass
@@ -187,6 +190,7 @@ class Job:
             "moves.csv": self.like is not None and self.like.assigned is not None,
             "mix.csv": self.segmenting.by is not None,
             "comparison.csv": compared,
+            TRACE.format(1): compared,
         }
         with holding(self.out, wait=self.output.force) if self.out else nullcontext():
             self._claim([*RESULTS, *filter(wanted.get, wanted)])
@@ -198,6 +202,8 @@ class Job:
         stale = [
             name for name in OPTIONAL_RESULTS if self.output.force and self._is_ours(out / name)
         ]
+        if self.output.force:
+            stale += [path.name for path in out.glob(TRACE.format("*")) if self._is_trace(path)]
         with replacing_together(out, stale) as stage:
             yield stage
             self._claim(os.listdir(stage))
@@ -205,6 +211,12 @@ class Job:
     def _claim(self, names: list[str]) -> None:
         for path in (self.out / name for name in names if self.out):
             outputs.claim(path, [*self._inputs, self.sampling.checkpoint], self.output.force)
+
+    def _is_trace(self, path: Path) -> bool:
+        if re.fullmatch(TRACE.format(r"\d+"), path.name):
+            with suppress(InputError), netcdf.opened(path, "trace"):
+                return True
+        return False
 
     def _is_ours(self, path: Path) -> bool:
         if not path.is_file() or outputs.is_among(path, [*self._inputs, self.sampling.checkpoint]):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.convergence import mcse
-from gibbsmix.posterior.likelihood import by_chain, likelihood_snapshots
+from gibbsmix.posterior.likelihood import LEAST_DRAWS, affordable_draws, by_chain
 from gibbsmix.posterior.posterior import Posterior
 
 MOST_ROWS = 2**14
@@ -18,7 +18,7 @@ MOST_ROWS = 2**14
 _WORK = 3e8  # For each prior, in about nanoseconds. More draws would barely move a difference.
 _EVEN_WEIGHTS = 0.5  # Weights that keep this share of their draws' worth have no tail to smooth.
 _MOST_PARETO_K = 0.7  # Beyond it no practical number of draws is enough (Vehtari et al. 2024).
-_LEAST_DRAWS = 25  # A tail is a fifth of the draws, and takes five to fit.
+_TAIL_DRAWS = 25  # A tail is a fifth of the draws, and takes five to fit.
 
 
 class Loo(NamedTuple):
@@ -34,7 +34,8 @@ class Loo(NamedTuple):
 
 def likelihoods(posterior: Posterior, rows: Ints) -> Floats:
     """(chain, draw, row): the log likelihood of these rows, on as many draws as is cheap."""
-    return by_chain(posterior, likelihood_snapshots(posterior, len(rows), _WORK), rows)
+    draws = max(affordable_draws(posterior, len(rows), _WORK), LEAST_DRAWS)
+    return by_chain(posterior, posterior.snapshots(int(draws)), rows)
 
 
 def leave_one_out(values: Floats) -> Loo:
@@ -46,7 +47,7 @@ def leave_one_out(values: Floats) -> Loo:
     pointwise = least - np.log(means)
     uneven = (weights**2).mean(axis=(0, 1)) > 1 / _EVEN_WEIGHTS
     unreliable = uneven.copy()
-    if uneven.any() and values[..., 0].size >= _LEAST_DRAWS:
+    if uneven.any() and values[..., 0].size >= _TAIL_DRAWS:
         pointwise[uneven], pareto_k = _psis(values[..., uneven])
         unreliable[uneven] = ~(pareto_k <= _MOST_PARETO_K)
     return Loo(pointwise, unreliable, mcse(weights.mean(axis=2)))

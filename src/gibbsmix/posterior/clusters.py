@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.draws import Snapshot
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Call, Option
 from gibbsmix.core.partitions import contingency
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.posterior.mixtures import draw_mixtures
 from gibbsmix.posterior.moments import observed_moments
-from gibbsmix.posterior.posterior import Posterior, interval
+from gibbsmix.posterior.posterior import Posterior, interval, spaced
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.names import find_name
 
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 # get fewer, to bound the time of the quadrature and the memory of the covariances.
 _MOST_DRAWS, _LEAST_DRAWS = 1000, 100
 _MOST_MEANS, _MOST_COVARIANCES = 50_000, 2**23
+_SHARE_ROWS = 50_000  # Enough to tell in which group any cluster that matters mostly lies.
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,7 @@ def draw_clusters(posterior: Posterior, labels: Ints) -> ClusterDraws:
     levels = np.hstack([means[:, :0], *mixtures.level_probabilities])
     draws = []
     for start, snapshot in zip(mixtures.starts, snapshots, strict=False):
-        shares = stand_ins(labels, snapshot.labels)
+        shares = _stand_ins(labels, snapshot.labels)
         own = slice(start, start + shares.shape[1])
         weights = shares * mixtures.weights[own]
         within = weights / weights.sum(axis=1, keepdims=True)
@@ -145,7 +147,26 @@ def draw_clusters(posterior: Posterior, labels: Ints) -> ClusterDraws:
     return ClusterDraws(encoding, sizes, steps, weights, means, (j, i), covariances, levels)
 
 
-def stand_ins(labels: Ints, drawn: Ints) -> Floats:
+def share_draws(
+    posterior: Posterior, snapshots: list[Snapshot], labels: Ints, groups: Ints
+) -> Floats:
+    """(draw, segment): the share of the population, given each row's segment and each one's group.
+
+    A natural group has the weight of the drawn clusters that it stands for. Its tiers have borders
+    that no cluster follows, so they divide that weight by a Dirichlet draw on their counts.
+    """
+    rng, rows = posterior.rng("shares"), spaced(posterior.rows, _SHARE_ROWS)
+    natural, totals = groups[labels[rows]], np.zeros((len(snapshots), groups.max() + 1))
+    for total, draw in zip(totals, snapshots, strict=True):
+        weights, _ = posterior.prior.sample_weights(draw.sizes, draw.prior_values, rng, 1)
+        shares = _stand_ins(natural, draw.labels[rows])
+        total[: len(shares)] = shares @ weights[: shares.shape[1]]
+    parts = rng.gamma(np.bincount(labels, minlength=len(groups)), size=(len(totals), len(groups)))
+    shares = totals[:, groups] * parts / (parts @ (groups[:, None] == groups)).clip(1e-300)
+    return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+
+def _stand_ins(labels: Ints, drawn: Ints) -> Floats:
     """(given cluster, drawn cluster): how much of the second the first stands for.
 
     A given cluster stands for the drawn ones that lie mostly in it. Where there is none, it stands
@@ -155,7 +176,7 @@ def stand_ins(labels: Ints, drawn: Ints) -> Floats:
     owned = np.arange(len(table))[:, None] == table.argmax(axis=0)
     for orphan in np.flatnonzero(~owned.any(axis=1)):
         owned[orphan, table[orphan].argmax()] = True
-    return np.asarray(owned * table / (owned * table).sum(axis=0))
+    return np.asarray(owned * table / (owned * table).sum(axis=0).clip(1))
 
 
 def _summary(draws: Floats, logged: np.ndarray) -> Floats:

@@ -24,27 +24,24 @@ from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.priors.urn import DISCOUNT
 from gibbsmix.tables.encode.encoding import Encoding
 
-MOST_NUMBERS = 2**24
-_LEAST_DRAWS = 128
-MOST_ROWS = MOST_NUMBERS // _LEAST_DRAWS
-_WORK = 5e9
-# Under a fixed base one partition gives one value, and no Pareto tail can be fitted to ties.
-_JITTER = 1e-9
+LEAST_DRAWS = 128
+"""With fewer, a Pareto tail could hardly be fitted."""
+
+# Under a fixed base one partition gives one value, and no Pareto tail can be fitted to ties. So
+# they are broken, by a little more than each precision would round away.
+_JITTER = {np.float64: 1e-9, np.float32: 1e-4}
+# In nanoseconds: what Python adds to each draw, with exact cells and with others.
+_OVERHEAD, _LATENT_OVERHEAD = 2e5, 6e5
+_NEW_CLUSTER_PARTS = 20  # About how many Gaussians make up a new cluster's Student law.
 
 
-def likelihood_snapshots(
-    posterior: Posterior, rows: int | None = None, work: float = _WORK
-) -> list[Snapshot]:
-    """As many as fit the budgets of memory and work, for this many rows or for all."""
+def affordable_draws(posterior: Posterior, rows: int, work: float) -> float:
+    """On how many draws so many rows can be scored with this work, in about nanoseconds."""
     costs, cells = posterior.measure.costs, posterior.table.cells
-    clusters = posterior.draws.traces["k"].mean()
-    each, overhead = clusters * (8 + 2.5 * costs.density), 2e5
-    if cells.upper is not cells.lower:
-        each = (clusters + 20) * costs.observed
-        overhead = 6e5
-    rows = rows or cells.rows
-    affordable = max(work / (each * rows + overhead), _LEAST_DRAWS)
-    return posterior.snapshots(int(min(MOST_NUMBERS / rows, affordable)))
+    clusters = float(posterior.draws.traces["k"].mean())
+    if cells.upper is cells.lower:
+        return work / (rows * clusters * (8 + 2.5 * costs.density) + _OVERHEAD)
+    return work / (rows * (clusters + _NEW_CLUSTER_PARTS) * costs.observed + _LATENT_OVERHEAD)
 
 
 def log_likelihood(
@@ -67,13 +64,16 @@ def log_likelihood(
             new = log_prior_predictive(posterior.measure, snapshot, intervals)
             values[latent] = _weigh(posterior, snapshot, rows[latent], np.column_stack([old, new]))
     table = posterior.table
-    return result + _log_jacobian(table.encoding, table.frame, table.cells)[rows]
+    return result + _log_jacobian(table.encoding, table.frame.iloc[rows], cells)
 
 
-def by_chain(posterior: Posterior, snapshots: list[Snapshot], rows: Ints) -> Floats:
+def by_chain(
+    posterior: Posterior, snapshots: list[Snapshot], rows: Ints, dtype: type = np.float64
+) -> Floats:
     """`log_likelihood` as (chain, draw, row), and ready for Pareto smoothing."""
     values = log_likelihood(posterior, snapshots, rows).reshape(posterior.chains, -1, len(rows))
-    return values + posterior.rng("ties").uniform(-_JITTER, _JITTER, values.shape)
+    values += _JITTER[dtype] * posterior.rng("ties").uniform(-1, 1, values.shape)
+    return values.astype(dtype, copy=False)
 
 
 def log_predictive(mixtures: Mixtures, encoding: Encoding, data: Any) -> Floats:

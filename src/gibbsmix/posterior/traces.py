@@ -8,6 +8,7 @@ import pandas as pd
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.convergence import mcse, mixing
 from gibbsmix.posterior.posterior import CREDIBLE, Posterior
+from gibbsmix.tables.encode.encoding import Encoding
 
 _NEGLIGIBLE = 1e-9
 
@@ -62,9 +63,9 @@ def k_posterior(posterior: Posterior, converged: bool) -> pd.DataFrame:
     return pd.DataFrame(columns, index=pd.RangeIndex(1, most + 1, name="k"))
 
 
-def traces_in_units(posterior: Posterior) -> dict[str, Floats]:
+def in_units(traces: dict[str, Floats], encoding: Encoding) -> dict[str, Floats]:
     """Under `raw=True` the base's mean and scale are in the data's units, else standardised."""
-    traces, encoding = dict(posterior.draws.traces), posterior.table.encoding
+    traces = dict(traces)
     if encoding.raw and "mean" in traces:
         traces["mean"] = encoding.centre + encoding.spread * traces["mean"]
     if encoding.raw and "scale" in traces:
@@ -75,7 +76,7 @@ def traces_in_units(posterior: Posterior) -> dict[str, Floats]:
 def diagnostics(posterior: Posterior, converged: bool) -> pd.DataFrame:
     """A row for each traced number. `mcse` is NaN unless the run has converged."""
     rows = {}
-    for name, trace in traces_in_units(posterior).items():
+    for name, trace in in_units(posterior.draws.traces, posterior.table.encoding).items():
         parts = {name: trace}
         if trace.ndim == 3:
             names = posterior.table.encoding.numeric

@@ -171,6 +171,10 @@ class PitmanYor(TwoParameterPrior):
             traces["strength"] -= values[..., DISCOUNT]
         return traces
 
+    def log_hyperpriors(self, traces: dict[str, Floats]) -> dict[str, Floats]:
+        mass = traces.get("strength", np.zeros(1)) + traces.get("discount", centre(self.discount))
+        return super().log_hyperpriors(traces | {"strength": mass})
+
     @classmethod
     def _with_mass(cls, discount: float, mass: float) -> Self:
         return cls(discount, max(mass - discount, math.nextafter(-discount, 1)))

@@ -15,13 +15,13 @@ from scipy.sparse import csr_array
 
 from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.errors import InputError, check_count, check_number
-from gibbsmix.core.hyperpriors import Beta, Gamma
+from gibbsmix.core.hyperpriors import Beta, Gamma, log_beta, log_gamma
 from gibbsmix.priors.k_law.calibration import Moments, moments
 from gibbsmix.priors.k_law.interpolation import tabulate
 from gibbsmix.priors.k_law.quadrature import LogIntegrand, log_average, tolerance
 from gibbsmix.priors.k_law.stirling import log_stirling
 from gibbsmix.priors.measures.sticks import seat
-from gibbsmix.priors.parameters import spell_call
+from gibbsmix.priors.parameters import draw, spell_call
 from gibbsmix.priors.special import log_rising
 from gibbsmix.priors.urn import DISCOUNT, LOG_MASS, Updates, Urn, family_code
 
@@ -167,6 +167,26 @@ class Prior(ABC):
             for name, law in self._fields().items()
             if isinstance(law, Beta | Gamma)
         }
+
+    def log_hyperpriors(self, traces: dict[str, Floats]) -> dict[str, Floats]:
+        """The log density of each sampled parameter's hyperprior, at these `traces`."""
+        return {
+            name: log_beta(traces[name], law.a, law.b)
+            if isinstance(law, Beta)
+            else log_gamma(traces[name].clip(1e-300), law.shape, law.rate)
+            for name, law in self._fields().items()
+            if isinstance(law, Beta | Gamma)
+        }
+
+    def draw_hyperpriors(self, count: int, rng: Generator) -> dict[str, Floats]:
+        """`traces` of independent draws from the hyperpriors."""
+        values = np.tile(self._start(2), (count, 1))
+        for law in self._fields().values():
+            if isinstance(law, Beta):
+                values[:, DISCOUNT] = [draw(law, rng) for _ in values]
+            elif isinstance(law, Gamma):
+                values[:, LOG_MASS] = np.log([draw(law, rng) for _ in values])
+        return self.traces(values)
 
     def _fields(self) -> dict[str, Any]:
         """A family is a dataclass, whose fields are its arguments in the notation."""
