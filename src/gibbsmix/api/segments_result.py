@@ -13,6 +13,7 @@ from gibbsmix.core.files import PathLike
 from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.segments import drift
 from gibbsmix.segments.alignment import align
+from gibbsmix.segments.explanation import explain
 from gibbsmix.segments.handover.scorecard import Scorecard, fit_scorecard
 from gibbsmix.segments.mix import segment_mix
 from gibbsmix.segments.record import Segmentation
@@ -105,6 +106,21 @@ class Segments(Segmentation):
             return data.map_partitions(replace(self, customers=None)._predict_partition, meta=types)
         chunks = read_chunks(data, CHUNK_ROWS) if is_path(data) else [data]
         return pd.concat(self.predict_chunks(chunks))
+
+    def explain(self, data: Any) -> pd.DataFrame:
+        """Why each row is in its segment, and not in the next.
+
+        Args:
+            data: A path, a DataFrame or an array. Columns are matched by name.
+
+        Returns:
+            A row for each, by id: its `segment` and `probability`; its `runner_up` and
+            `runner_up_probability`; up to three `columns` that decide between them, strongest
+            first; and the `reason` in words. A column decides as far as the row would lose its
+            lead with the runner-up's typical value there.
+        """
+        frame, ids = self.encoding.select(data)
+        return explain(self.scorer, self.encoding, self.profiles, frame).set_axis(ids)
 
     def predict_chunks(self, chunks: Iterable[Any]) -> Iterator[pd.DataFrame]:
         """`predict` for each part of a table in turn. Drift is judged at the end, on them all.

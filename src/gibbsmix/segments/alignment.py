@@ -45,20 +45,28 @@ def refuse_modelled(outcome: Any, ids: pd.Index, frame: pd.DataFrame, modelled: 
 
     Segments that were fitted to a value differ in it, whether or not anything else predicts it.
     """
-    values = align(outcome, ids, frame, "the outcome")
-    pattern = pd.factorize(values)[0]
-    for name in modelled:
-        column = frame[name]
+    for name in same_columns(align(outcome, ids, frame, "the outcome"), frame, modelled):
+        raise InputError(
+            f"column {name!r} was modelled, so the segments would flatter it as an outcome",
+            "Fit again with ",
+            Option("columns", {name: "describe"}),
+        )
+
+
+def same_columns(values: pd.Series, frame: pd.DataFrame, names: list[str]) -> list[str]:
+    """Those of these columns that hold the values, in the rows that have one."""
+    seen, same = values.notna().to_numpy(), []
+    pattern = pd.factorize(values[seen])[0]
+    for name in names if seen.any() else []:
+        column = frame[name][seen]
         if column.dtype == "category":
-            is_same = np.array_equal(pd.factorize(column)[0], pattern)
+            is_same = pattern.any() and np.array_equal(pd.factorize(column)[0], pattern)
         else:
-            is_same = values.dtype.kind in "iuf" and column.equals(values.astype(float))
-        if is_same:
-            raise InputError(
-                f"column {name!r} was modelled, so the segments would flatter it as an outcome",
-                "Fit again with ",
-                Option("columns", {name: "describe"}),
+            is_same = values.dtype.kind in "iuf" and np.array_equal(
+                column, values[seen].astype(float)
             )
+        same += [name] * bool(is_same)
+    return same
 
 
 def _only_column(table: pd.DataFrame, ids: pd.Index, what: str) -> pd.Series:

@@ -13,11 +13,14 @@ from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.segments import drift, matching, notes
 from gibbsmix.segments.decision import Wanted
 from gibbsmix.segments.finding import Request, find
+from gibbsmix.segments.guided.finding import find_guided
+from gibbsmix.segments.guided.predictors import with_predictors
 from gibbsmix.segments.migration import migration
+from gibbsmix.segments.naming import ranked, words
 from gibbsmix.segments.nouns import choose_noun
-from gibbsmix.segments.outcomes import as_values
+from gibbsmix.segments.outcomes import as_values, read_outcome, summarize
 from gibbsmix.segments.profiles import describe
-from gibbsmix.segments.record import Customers, Segmentation
+from gibbsmix.segments.record import Customers, Guide, Segmentation
 from gibbsmix.segments.trust import CredibleBall
 from gibbsmix.tables.table import Table
 
@@ -29,6 +32,7 @@ def build_segments(
     n: int | str | None = None,
     like: Segmentation | None = None,
     *,
+    outcome: Any = None,
     weights: Any = None,
     noun: str | None = None,
 ) -> Segmentation:
@@ -42,12 +46,21 @@ def build_segments(
             like.predict_proba(table.frame).to_numpy().argmax(axis=1),
             wanted or like.requested,
         )
-    found = find(posterior, Request(wanted, weights, before))
+    request, values = Request(wanted, weights, before), None
+    if outcome is None:
+        found = find(posterior, request)
+    else:
+        values = read_outcome(outcome, table.ids, table.frame, _columns(table))
+        table = with_predictors(table, values)
+        found, crossed = find_guided(posterior, request, table, values)
     labels, count = found.probabilities.argmax(axis=1), found.probabilities.shape[1]
     description, is_tier = describe(table, labels, count, weights), found.scorer.tiers.is_tier
-    names = [
-        _TIER * tier + name for name, tier in zip(description.names, is_tier.tolist(), strict=True)
-    ]
+    names = description.names
+    if values is not None and count > 1:
+        ranks = np.argsort(np.argsort(-found.scorer.tiers.slopes[:, 0]))
+        lead = [f"{ranked(rank, count)} predicted {words(str(values.name))}" for rank in ranks]
+        names = [f"{first}, {name}" for first, name in zip(lead, names, strict=True)]
+    names = [_TIER * tier + name for name, tier in zip(names, is_tier.tolist(), strict=True)]
     numbers = np.arange(1, count + 1)
     if like is not None and before is not None:
         numbers, names = _carried_over(like, matching.match(before, labels), names)
@@ -86,7 +99,7 @@ def build_segments(
         profiles=profiles.sort_index(),
         ranks=description.ranks.set_axis(index).sort_index(),
         repeatability=found.repeatability,
-        notes=notes.structure(found, table, noun),
+        notes=notes.structure(found, posterior.table, noun),
         encoding=table.encoding,
         scorer=replace(found.scorer, tiers=found.scorer.tiers.take(order)),
         baseline=drift.totals(table.cells, np.argsort(order)[labels], found.unusual, count),
@@ -99,6 +112,8 @@ def build_segments(
         noun=noun,
         customers=customers,
     )
+    if values is not None:
+        _note_guide(segments, values, numbers[crossed], _columns(posterior.table))
     if like is not None and before is not None:
         _note_changes(segments, like, like.numbers[before])
     return segments
@@ -140,6 +155,22 @@ def _carried_over(
             numbers.append(used := used + 1)
             carried.append(f"{name} (new)" if name in like.names.values() else name)
     return np.array(numbers, np.int64), carried
+
+
+def _columns(table: Table) -> list[str]:
+    return [*table.encoding.numeric, *table.encoding.categorical]
+
+
+def _note_guide(
+    segments: Segmentation, outcome: "pd.Series[float]", crossed: Ints, modelled: list[str]
+) -> None:
+    both = pd.DataFrame({"outcome": outcome, "segment": crossed})
+    fitted = segments.customers = segments.fitted("outcome")._replace(crossed=both)
+    gain = summarize(outcome, both["segment"], fitted.gate, fitted.weights).attrs
+    segments.guide = Guide(str(outcome.name), gain["of"], gain["explained"])
+    used = [*segments.encoding.numeric, *segments.encoding.categorical]
+    extra = [name for name in used if name not in modelled]
+    segments.notes[:0] = notes.guidance(segments.guide, extra, segments.noun)
 
 
 def _note_changes(segments: Segmentation, like: Segmentation, predicted: Ints) -> None:

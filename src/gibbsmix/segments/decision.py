@@ -63,6 +63,10 @@ class Problem:
         tiers = self._cut(members, count, room)
         return Decision(groups, blocks, tiers, tiers.labels(members, self.values))
 
+    def cut_whole(self, count: int) -> Tiers:
+        """All the rows as one block."""
+        return self._cut(np.zeros(len(self.values), np.int64), count, np.array([count], float))
+
     def _cut(self, members: Ints, count: int, room: Floats) -> Tiers:
         """Give one tier after another to the block where it saves most loss."""
         rows = [np.flatnonzero(members == block) for block in range(len(room))]

@@ -203,8 +203,7 @@ def _share_intervals(pool: Pool, main: Decision, sizes: Floats, weights: Floats 
     variances = drawn.var(axis=0)[block] * part**2 + whole * part * (1 - part) / rows
     if weights is None:
         return trust.share_intervals(drawn.mean(axis=0)[block] * part, variances)
-    effective = weights.sum() ** 2 / (weights**2).sum()  # Kish's
-    return trust.share_intervals(shares, shares * (1 - shares) / effective)
+    return trust.sampled_share_intervals(shares, weights)
 
 
 def _credible_ball(

@@ -16,13 +16,15 @@ _LEVELS = (0.15, 0.4, 0.6, 0.85)
 """The mean percentiles at which very low, low, mid, high and very high meet."""
 _VOCABULARY = {
     r"recency( days)?|days since last (order|purchase)": ("recent", "fairly recent", "lapsed"),
-    r"frequency|(num |n |number of )?(orders|transactions)": ("infrequent", "regular", "frequent"),
+    r"frequency": ("infrequent", "fairly frequent", "frequent"),
     r"tenure( days| months)?": ("new", "mid tenure", "long-standing"),
     r"age": ("younger", "mid age", "older"),
     r"year (of )?birth|birth year": ("older", "mid age", "younger"),
 }
 """Columns whose low, middle and high values have words of their own."""
 _EXTREMES = {"lapsed": "long lapsed", "younger": "youngest", "older": "oldest"}
+_COUNT = re.compile(r"^(num|n|number of|number|count of) ")
+_UNIT = re.compile(r" (mm|cm|km|g|kg|usd|eur|gbp)$")
 _YES, _NO = {"yes", "y", "true", "1"}, {"no", "n", "false", "0"}
 _ORDINALS = "second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()  # noqa: SIM905
 
@@ -61,9 +63,11 @@ def choose(traits: list[Traits], likeness: Floats) -> list[list[Traits]]:
         while len(picked) < (_MOST_TRAITS if rivals.any() else 2):
             news = effects * (1 - likeness[picked].max(axis=0, initial=0.0))
             against = tells[:, rivals].mean(axis=1) if rivals.any() else np.zeros(len(traits))
-            worth = (
-                free * priorities * np.where((against > 0) | (news > _TELLING), against + news, 0)
+            # "Mid" is worth saying only where it tells a segment from another, or is all there is.
+            is_useful = (
+                (against > 0) | (news > _TELLING) | (len(picked) == 1) & (news > _TELLING / 4)
             )
+            worth = free * priorities * is_useful * (against + news)
             if not worth.any():
                 break
             picked.append(best := int(worth.argmax()))
@@ -84,46 +88,51 @@ def names(chosen: list[list[Traits]], traits: list[Traits]) -> list[str]:
         if len(alike) > 1:
             best = max(traits, key=lambda one: np.diff(np.sort(one.ranking[alike])).min())
             for rank, place in enumerate(np.argsort(-best.ranking[alike], kind="stable")):
-                result[alike[place]] += f" ({_rank(rank, len(alike))} {words(best.column)})"
+                result[alike[place]] += f" ({ranked(rank, len(alike))} {words(best.column)})"
     return result
 
 
-def _rank(rank: int, count: int) -> str:
-    if count <= 3:
+def ranked(rank: int, count: int) -> str:
+    """Such as "highest" or "second highest", for a rank from zero."""
+    if 1 < count <= 3:
         return ("higher", "middle", "lower")[rank * 2 // (count - 1)]
     if rank in (0, count - 1):
         return "lowest" if rank else "highest"
     return f"{_ORDINALS[rank - 1] if rank <= len(_ORDINALS) else f'no. {rank + 1}'} highest"
 
 
-def level_label(column: str, percentile: float, dated: bool) -> str:
-    """Such as "very high spend" or "recent"."""
+def level_label(column: str, percentile: float, kind: str) -> str:
+    """Such as "very high spend", "few calls" or "recent"."""
     spelled, level = words(column), int(np.searchsorted(_LEVELS, percentile))
-    low, high = ("early", "late") if dated else ("low", "high")
     own = next((own for name, own in _VOCABULARY.items() if re.fullmatch(name, spelled)), None)
+    counted = _COUNT.sub("", spelled)
+    if kind == "count" and counted.endswith("s"):
+        own = own or (f"few {counted}", f"some {counted}", f"many {counted}")
+    low, high = ("early", "late") if kind == "date" else ("low", "high")
     label = (own or [f"{word} {spelled}" for word in (low, "mid", high)])[(0, 0, 1, 2, 2)[level]]
     return _EXTREMES.get(label, f"very {label}") if level in (0, 4) else label
 
 
 def fact_label(column: str, value: float) -> str:
     """Such as "no cash advance" or "one order", and empty where the value has no such words."""
-    spelled = re.sub(r"^(num|n|number of|number|count of) ", "", words(column))
+    spelled = _COUNT.sub("", words(column))
+    if re.search("recency|since", spelled):
+        return ""
     if value == 1 and re.fullmatch(r".*[^s]s", spelled):
         return f"one {re.sub('ies$', 'ys', spelled)[:-1]}"
-    is_scale = any(re.fullmatch(name, spelled) for name in _VOCABULARY) and spelled[-1] != "s"
-    return f"no {spelled}" if value == 0 and not is_scale and "recency" not in spelled else ""
+    return f"no {spelled}" if value == 0 else ""
 
 
 def category_label(column: str, level: object, share: float, is_flag: bool) -> str:
     """Such as "contract monthly", "mostly no partner" or "often region north"."""
     spelled, value = words(column), str(level)
-    label = f"{spelled} {value}"
+    label = words(value) if spelled in words(value) else f"{spelled} {value}"
     if value.casefold() in _YES | _NO and (is_flag or value != "1"):
         label = spelled if value.casefold() in _YES else f"no {spelled}"
     return label if share >= PLAIN_FACT else f"{'mostly' if share > 0.5 else 'often'} {label}"
 
 
 def words(name: str) -> str:
-    """`AnnualIncome (k$)` as `annual income`."""
+    """`AnnualIncome (k$)` as `annual income`, and `body_mass_g` as `body mass`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", re.sub(r"\s+\(.*\)$", "", name))
-    return " ".join(spaced.lower().split()) or name
+    return _UNIT.sub("", " ".join(spaced.lower().split())) or name

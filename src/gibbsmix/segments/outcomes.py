@@ -11,6 +11,7 @@ from gibbsmix.core.errors import InputError
 from gibbsmix.core.privacy import Gate
 from gibbsmix.posterior.posterior import CREDIBLE
 from gibbsmix.segments.alignment import align, refuse_modelled
+from gibbsmix.tables.read.labels import as_text
 from gibbsmix.tables.read.values import as_numbers
 
 _FLAGS = dict.fromkeys(("true", "yes", "y"), "1") | dict.fromkeys(("false", "no", "n"), "0")
@@ -22,8 +23,8 @@ def as_values(given: Any, ids: pd.Index, frame: pd.DataFrame, what: str) -> "pd.
     """A number for each fitted row. Yes is one, and no is zero."""
     values = align(given, ids, frame, what)
     if not pd.api.types.is_numeric_dtype(values):
-        text = values.astype("str")
-        values = text.str.casefold().map(_FLAGS).astype("str").fillna(text)
+        text = as_text(values)
+        values = text.mask(text.str.casefold().isin(_FLAGS), text.str.casefold().map(_FLAGS))
     return pd.Series(as_numbers(values), name=values.name)
 
 

@@ -16,10 +16,14 @@ from gibbsmix.tables.table import Table
 
 QUARTILES = {"median": 0.5, "q25": 0.25, "q75": 0.75}
 _MOST_LEVELS = 8
+_TELLING_SHARE = 0.15
+"""How much commoner than in the table a level must be to name a segment."""
 _RANKED_ROWS, _CORRELATED_ROWS = 50_000, 2000
 """Enough for a mean percentile, and to see that two columns say the same."""
-_DESCRIBING, _REVENUE = 0.6, 1.15
+_DESCRIBING, _REVENUE = 0.6, 1.25
 """In a name, what only describes comes after what shaped the segments, and revenue before."""
+_PER_WORD = 0.94
+"""Of two columns that say the same, the one with the shorter name is used."""
 _MONEY = re.compile(r"\b(revenue|spend(ing)?|spent|sales|monetary|turnover|gmv|ltv|clv)\b")
 _NOT_ADDED = re.compile(
     r"\b(recency|tenure|age|days?|weeks?|months|years?|since|avg|average|mean|median|per|rate"
@@ -52,6 +56,7 @@ def describe(table: Table, labels: Ints, count: int, weights: Floats | None) -> 
     amounts = [name for name in amounts if f"{name} share" in figures]
     ranks, traits, sample = {}, [], {}
     for key, column in table.frame.items():
+        kind = str(table.decisions.loc[key, "kind"])
         name, some = str(key), column[:: math.ceil(len(column) / _CORRELATED_ROWS)]
         if isinstance(column.dtype, pd.CategoricalDtype):
             found, sample[name] = (
@@ -59,11 +64,12 @@ def describe(table: Table, labels: Ints, count: int, weights: Floats | None) -> 
                 some.cat.codes.to_numpy(),
             )
         else:
-            found, sample[name] = _quantity(name, column, members, figures), as_floats(some)
+            found, sample[name] = _quantity(name, column, members, figures, kind), as_floats(some)
             if name in modelled:
                 ranks[name] = found.ranking
-        priority = _REVENUE if _MONEY.search(naming.words(name)) else 1.0
-        traits.append(found._replace(priority=priority if name in modelled else _DESCRIBING))
+        priority = _REVENUE if _MONEY.search(spelled := naming.words(name)) else 1.0
+        priority = (priority if name in modelled else _DESCRIBING) * _PER_WORD ** spelled.count(" ")
+        traits.append(found._replace(priority=priority))
     likeness = pd.DataFrame(sample).rank().corr().fillna(0).to_numpy() ** 2
     chosen = naming.choose(traits, likeness)
     apart = ["; ".join(one.evidence[s] for one in own) for s, own in enumerate(chosen)]
@@ -132,7 +138,9 @@ class _Members:
         return self.gate[rows].quantiles(own, list(levels))
 
 
-def _quantity(name: str, column: pd.Series, members: _Members, figures: dict[str, Any]) -> Traits:
+def _quantity(
+    name: str, column: pd.Series, members: _Members, figures: dict[str, Any], kind: str
+) -> Traits:
     dated, values = pd.api.types.is_datetime64_any_dtype(column), as_floats(column)
     quartiles, percentiles = members.quartiles(values), members.percentiles(values)
     for label, own in zip(QUARTILES, quartiles[:-1].T, strict=True):
@@ -140,7 +148,7 @@ def _quantity(name: str, column: pd.Series, members: _Members, figures: dict[str
     medians = [spell(m) for m in (from_days(quartiles[:, 0]) if dated else quartiles[:, 0])]
     labels, evidence = [], []
     for segment, (median, low, high) in enumerate(quartiles[:-1]):
-        label = naming.level_label(name, percentiles[segment], dated)
+        label = naming.level_label(name, percentiles[segment], "date" if dated else kind)
         text = f"median {name} {medians[segment]} against {medians[-1]} overall"
         if medians[segment] in (medians[-1], "nan"):
             text = f"{name} at percentile {100 * percentiles[segment]:.0f} on average"
@@ -179,7 +187,7 @@ def _category(name: str, column: pd.Series, members: _Members, figures: dict[str
         best = int((own - overall).argmax())
         value, share = levels[shown[best]], own[best]
         label = naming.category_label(name, value, share, len(levels) == 2)
-        labels.append(label if share - overall[best] > 0.1 else "")
+        labels.append(label if share - overall[best] > _TELLING_SHARE else "")
         evidence.append(f"{name} is {value} for {share:.0%} against {overall[best]:.0%} overall")
     gaps = np.abs(shares - shares[:, None]).sum(axis=2) / 4
     return Traits(name, labels, evidence, (shares - overall).max(axis=1) / 2, gaps, shares[:, 0])

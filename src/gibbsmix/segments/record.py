@@ -19,6 +19,19 @@ from gibbsmix.segments.scorer import Scorer
 from gibbsmix.segments.trust import REPEATABLE, REPLICABLE, CredibleBall
 from gibbsmix.tables.encode.encoding import Encoding
 
+_ALIKE = 0.5
+"""An outcome with this R² in ranks with the guide, such as its log, is flattered as well."""
+
+
+class Guide(NamedTuple):
+    """The outcome that segments were cut for."""
+
+    name: str
+    scale: str
+    """The name, or "log" and the name."""
+    explained: float
+    """The share of its variance on that scale, cross-fitted."""
+
 
 class Customers(NamedTuple):
     """What is known of the fitted rows. It is never saved with the segments."""
@@ -31,6 +44,8 @@ class Customers(NamedTuple):
     groups: "pd.Series[int]"
     """Each row's natural group, from 1, largest first."""
     weights: Floats | None
+    crossed: pd.DataFrame | None = None
+    """With a guide: each row's `outcome`, and its `segment` by a fit that did not see that."""
 
 
 @dataclass(eq=False, repr=False)
@@ -52,6 +67,7 @@ class Segmentation:
         changing: The share of customers whom another seed is expected to put in another segment.
         amounts: The columns whose shares are in `profiles`, revenue first.
         noun: What a row is called.
+        guide: After `outcome=`, its `name`, and the share of its variance that is `explained`.
         notes: What a reader should know of how the segments came about.
         new: After `like=`, the numbers of the segments that were not there before.
         vanished: After `like=`, the earlier segments that are gone, as number and name.
@@ -73,6 +89,7 @@ class Segmentation:
     changing: float = math.nan
     amounts: list[str] = field(default_factory=list)
     noun: str = "customer"
+    guide: Guide | None = None
     new: list[int] = field(default_factory=list)
     vanished: dict[int, str] = field(default_factory=dict)
     migration: pd.DataFrame | None = None
@@ -148,11 +165,17 @@ class Segmentation:
             `lower` to `upper`, its `lift` over the mean of all, and its `share` of the total.
             A figure that would give one customer's value away is NaN. `attrs["explained"]` is the
             share of the variance of `attrs["of"]`, the outcome or its log, that segments explain.
+            For the outcome that guided the segments, each customer counts where a fit without
+            their own outcome puts them.
         """
         fitted = self.fitted("outcome to summarize")
-        ids, refused = fitted.labels.index, self.encoding.categorical
+        ids, modelled = fitted.labels.index, len(self.scorer.mixtures.levels)
+        refused = self.encoding.categorical[:modelled]
         values = outcomes.read_outcome(outcome, ids, fitted.frame, refused)
-        return outcomes.summarize(values, fitted.labels, fitted.gate, fitted.weights)
+        labels, crossed = fitted.labels, fitted.crossed
+        if crossed is not None and values.rank().corr(crossed["outcome"].rank()) ** 2 > _ALIKE:
+            labels = crossed["segment"]
+        return outcomes.summarize(values, labels, fitted.gate, fitted.weights)
 
     def rules(self) -> pd.DataFrame:
         """A few readable conditions for each segment, in the file's units.

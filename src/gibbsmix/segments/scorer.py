@@ -1,6 +1,7 @@
 """The model that gives any row its probability of each segment. It is all that scoring needs."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,8 @@ from gibbsmix.core.arrays import Bools, Floats
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.threads import map_blocks
 from gibbsmix.posterior.mixtures import Mixtures
+from gibbsmix.segments.groups.moments import only_columns, pooled
+from gibbsmix.segments.guided.experts import Experts
 from gibbsmix.segments.tiers import Tiers, features
 
 _BACKGROUND_SHARE = 0.01
@@ -23,6 +26,9 @@ class Scorer:
     votes: Floats
     """(component, block)."""
     tiers: Tiers
+    experts: Experts | None = None
+    """For an outcome, whose prediction is then all that the tiers see. The cells may have further
+    columns for it, after the mixtures' own."""
 
     def score(self, cells: Cells) -> tuple[Floats, Bools]:
         """(row, segment) probabilities, and whether the background explains a row best."""
@@ -30,12 +36,42 @@ class Scorer:
         return np.concatenate([p for p, _ in parts]), np.concatenate([u for _, u in parts])
 
     def _score_block(self, cells: Cells) -> tuple[Floats, Bools]:
-        log_densities, tally = self.mixtures.score(cells, self.votes)
+        log_densities, tally = self.mixtures.score(self._modelled(cells), self.votes)
         draws = len(self.mixtures) - 1
         by_block = np.minimum(tally * ((draws + 1) / draws), 1.0)
         unusual = log_densities[:, -1] > log_densities[:, :-1].max(axis=1)
-        values = features(cells, self.tiers.reach) if self.tiers.is_tier.any() else cells.lower
-        return self.tiers.split(by_block, values), unusual
+        return self.tiers.split(by_block, self._values(cells)), unusual
+
+    def strengths(self) -> Callable[[Cells], Floats]:
+        """A function from rows to (row, segment) log odds that never round to certainty.
+
+        It takes each block as one Gaussian, so it only ranks what `score` leaves tied.
+        """
+        tiers, blocks = self.tiers, np.where(self.votes.any(axis=1), self.votes.argmax(axis=1), -1)
+        bells = pooled(self.mixtures, blocks)
+
+        def strengths(cells: Cells) -> Floats:
+            by_block = bells.apart().score(self._modelled(cells))[0] + np.log(bells.weights)
+            each, values = by_block[:, tiers.block], self._values(cells)
+            for block in np.unique(tiers.block[tiers.is_tier]):
+                scores = tiers.scores(block, values)
+                each[:, tiers.block == block] += (scores - scores.max(axis=0)).T
+            return each
+
+        return strengths
+
+    def _values(self, cells: Cells) -> Floats:
+        if not self.tiers.is_tier.any():
+            return cells.lower
+        values = features(cells, self.tiers.reach)
+        return values if self.experts is None else self.experts.predict(values)
+
+    def _modelled(self, cells: Cells) -> Cells:
+        if self.experts is None:
+            return cells
+        return only_columns(
+            cells, np.arange(self.mixtures.columns), np.arange(len(self.mixtures.levels))
+        )
 
 
 def with_background(mixtures: Mixtures, votes: Floats) -> tuple[Mixtures, Floats]:

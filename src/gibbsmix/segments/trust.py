@@ -93,6 +93,11 @@ def share_intervals(shares: Floats, variances: Floats) -> Floats:
     return np.where(np.isnan(bounds), shares, bounds)
 
 
+def sampled_share_intervals(shares: Floats, weights: Floats) -> Floats:
+    """`share_intervals` of a sample with these weights, by Kish's effective size."""
+    return share_intervals(shares, shares * (1 - shares) * (weights**2).sum() / weights.sum() ** 2)
+
+
 def nearest(probabilities: Floats, values: Floats) -> Ints:
     """The segment that each shares most customers with, or where there are none, the closest."""
     sizes = probabilities.sum(axis=0).clip(1e-9)

@@ -5,7 +5,8 @@ import numpy as np
 from gibbsmix.core.arrays import Ints
 from gibbsmix.core.files import Contents
 from gibbsmix.posterior.mixtures import Mixtures
-from gibbsmix.segments.record import Segmentation
+from gibbsmix.segments.guided.experts import Experts
+from gibbsmix.segments.record import Guide, Segmentation
 from gibbsmix.segments.scorer import Scorer
 from gibbsmix.segments.tiers import Tiers
 from gibbsmix.storage.handover import pack_handover, unpack_handover
@@ -16,7 +17,7 @@ from gibbsmix.tables.encode.encoding import Encoding
 def pack_segments(record: Segmentation) -> dict[str, Contents]:
     """The parts of the file."""
     names = "natural_groups", "replicability", "repeatability", "changing", "notes", "amounts"
-    names += "noun", "requested", "highest_number", "new"
+    names += "noun", "guide", "requested", "highest_number", "new"
     facts = {name: getattr(record, name) for name in names}
     facts |= {"encoding": record.encoding.to_dict(), "vanished": list(record.vanished.items())}
     frames = {"profiles": record.profiles, "ranks": record.ranks}
@@ -36,7 +37,7 @@ def unpack_segments(parts: dict[str, Contents]) -> Segmentation:
     moves = frames["migration"].rename(columns=int) if "migration" in frames else None
     scorer = unpack_scorer(parts["scorer"], len(encoding.numeric), levels)
     facts |= {"vanished": dict(facts["vanished"]), "migration": moves, "baseline": baseline}
-    facts |= unpack_handover(parts)
+    facts |= unpack_handover(parts) | {"guide": facts.get("guide") and Guide(*facts["guide"])}
     return Segmentation(
         frames["profiles"], frames["ranks"], encoding=encoding, scorer=scorer, **facts
     )
@@ -45,17 +46,27 @@ def unpack_segments(parts: dict[str, Contents]) -> Segmentation:
 def pack_scorer(scorer: Scorer) -> Contents:
     """The scorer as arrays."""
     arrays = scorer.mixtures.to_arrays() | {"votes": scorer.votes} | scorer.tiers._asdict()
-    return Contents({"reach": arrays.pop("reach")}, arrays)
+    facts = {"reach": arrays.pop("reach")}
+    if scorer.experts is not None:
+        arrays |= {f"experts.{name}": x for name, x in scorer.experts._asdict().items()}
+        facts |= {"experts.rate": arrays.pop("experts.rate"), "columns": scorer.mixtures.columns}
+    return Contents(facts, arrays)
 
 
 def unpack_scorer(saved: Contents, columns: int, levels: Ints) -> Scorer:
     """The inverse of `pack_scorer`. Compiled code trusts the shapes, so they are checked."""
-    arrays = saved.arrays
-    mixtures = Mixtures.from_arrays(arrays, columns, levels)
-    votes = arrays["votes"].astype(np.float64)
-    tiers = Tiers(**{name: (arrays | saved.facts)[name] for name in Tiers._fields})
-    features, blocks = columns + sum(levels), int(tiers.block.max()) + 1
+    fields, features, experts = saved.arrays | saved.facts, columns + sum(levels), None
+    if "experts.rate" in fields:
+        experts = Experts(*(fields[f"experts.{name}"] for name in Experts._fields))
+        features, columns = 1, min(columns, fields["columns"])
+        levels = levels[: len(fields["levels"])]
+    mixtures = Mixtures.from_arrays(fields, columns, levels)
+    votes, tiers = (
+        fields["votes"].astype(np.float64),
+        Tiers(*map(fields.__getitem__, Tiers._fields)),
+    )
+    blocks = int(tiers.block.max()) + 1
     fits = votes.shape == (len(mixtures.weights), blocks) and len(mixtures) > 1
     if not (fits and tiers.centres.shape == tiers.factors.shape[:2] == (blocks, features)):
         raise ValueError("the scoring model's arrays do not fit together")
-    return Scorer(mixtures, votes, tiers)
+    return Scorer(mixtures, votes, tiers, experts)

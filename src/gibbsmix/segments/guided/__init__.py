@@ -1,0 +1,1 @@
+"""Segments that are cut to differ in an outcome."""
