@@ -184,3 +184,14 @@ def test_of_two_runs_into_one_folder_the_second_is_refused(run, monkeypatch):
     monkeypatch.setattr(fitting, "fit", fit_while_another_starts)
     run("fit customers.csv --out o SHORT")
     assert gm.load("o/fit.nc").seed == 1
+
+
+def test_na_values_are_missing_and_a_flag_that_is_the_outcome_is_not_fitted(run):
+    table = pd.read_csv("customers.csv")
+    table["churn"] = (table.orders > 4) ^ (table.index % 10 == 0)
+    table["balance"] = table.balance.astype(object).mask(table.index < 3, "refused")
+    table.to_csv("gaps.csv", index=False)
+    run("fit gaps.csv --out o SHORT --na-values refused,-5 --outcome churn")
+    columns = gm.load("o/fit.nc").columns
+    assert "3 missing" in columns.reason["balance"]
+    assert not columns.used["churn"]
