@@ -8,9 +8,9 @@ import numpy as np
 
 import gibbsmix as gm
 from gibbsmix.api.fit import lay_out_model
+from gibbsmix.sampler.chain.interludes import advance
 from gibbsmix.sampler.chain.iteration import Batch, Moves
 from gibbsmix.sampler.chain.start import start
-from gibbsmix.sampler.chain.state import advance
 from tests import harness
 from validation.outcome import Outcome
 

@@ -14,8 +14,9 @@ from gibbsmix.api.sampling import Surroundings, finish
 from gibbsmix.core.simd_math import seed_streams
 from gibbsmix.core.tiles import from_tiles, to_tiles
 from gibbsmix.kernels.layout import BASE_TAIL, DOF, MEAN, SHARED_LOG_DET, SIZE
+from gibbsmix.sampler.chain.interludes import advance
 from gibbsmix.sampler.chain.iteration import Batch, Moves
-from gibbsmix.sampler.chain.state import State, advance
+from gibbsmix.sampler.chain.state import State
 from gibbsmix.sampler.runs.stopping import Settings, begin
 from tests import harness
 from tests.reference import error_limit

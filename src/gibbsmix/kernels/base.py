@@ -1,15 +1,17 @@
 """`Gaussian`: the base measure as a user states it."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gibbsmix.core.errors import InputError, check_number
 from gibbsmix.core.hyperpriors import Gamma, Normal
+from gibbsmix.core.messages import Option
 
-STRUCTURES = ("full", "diagonal", "shared")
+Covariance = Literal["full", "diagonal", "shared", "factor"]
+STRUCTURES = get_args(Covariance)
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,9 @@ class Gaussian:
         scale: A number, a diagonal, a matrix, or a `Gamma` for each diagonal entry. Needs
             `raw=True`. With it, `dof` defaults to the number of columns plus two.
         covariance: `"full"` for a matrix per cluster, `"diagonal"` for columns that are independent
-            within a cluster, `"shared"` for one matrix. The default is full, and diagonal for a
-            table too wide for that.
+            within a cluster, `"shared"` for one matrix, `"factor"` for clusters that differ in a
+            few columns or principal axes. The default is full. For a table too wide for that it
+            is factor, or diagonal without `relevance`.
         width: A typical cluster's standard deviation as a share of its column's. It sets `scale`
             to dof · width² times each column's variance.
         relevance: Whether the model learns which columns the clusters differ in. By default it
@@ -37,7 +40,7 @@ class Gaussian:
     mean_precision: float | Gamma | None = None
     dof: float | None = None
     scale: ArrayLike | Gamma | None = None
-    covariance: Literal["full", "diagonal", "shared"] | None = None
+    covariance: Covariance | None = None
     width: float | None = None
     relevance: bool | None = None
 
@@ -54,6 +57,12 @@ class Gaussian:
             value = getattr(self, name)
             if value is not None and not isinstance(value, law):
                 object.__setattr__(self, name, _as_tuples(name, value, law))
+        if self.covariance == "factor" and not self.suits_factor:
+            raise InputError(
+                'covariance="factor" takes no mean, scale or dof, since its features change',
+                "Size its clusters with ",
+                Option("width", of="Gaussian"),
+            )
         if self.width is not None and self.scale is not None:
             raise InputError("width sets scale, so give one of them, not both")
         if self.scale is not None and not isinstance(self.scale, Gamma):
@@ -61,6 +70,11 @@ class Gaussian:
             matrix = matrix if matrix.ndim == 2 else np.diag(np.atleast_1d(matrix))
             if not _is_positive_definite(matrix):
                 raise InputError(f"scale must be symmetric and positive definite, got {self.scale}")
+
+    @property
+    def suits_factor(self) -> bool:
+        """Whether nothing is stated that depends on which columns there are."""
+        return self.mean is None and self.scale is None and self.dof is None
 
     def __repr__(self) -> str:
         given = (f"{name}={value!r}" for name, value in vars(self).items() if value is not None)

@@ -1,6 +1,7 @@
 """Packed rows as named arrays, and back. Saved files hold the names, never the rows."""
 
 from collections.abc import Mapping
+from dataclasses import asdict, fields
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,6 +75,7 @@ def measure_to_contents(measure: Measure) -> Contents:
     facts = measure.laws._asdict()
     arrays = dict(zip(_COLUMN_LAWS, facts.pop("columns"), strict=True))
     arrays |= base_fields(measure).to_arrays(measure.start.values)
+    arrays |= {f"block.{name}": array for name, array in asdict(measure.gaussian).items()}
     return Contents(
         {"covariance": measure.covariance, "relevance": measure.categorical.switched, **facts},
         arrays,
@@ -83,7 +85,8 @@ def measure_to_contents(measure: Measure) -> Contents:
 def measure_from_contents(saved: Contents, cells: Cells) -> Measure:
     """The inverse of `measure_to_contents`. It raises a ValueError where they do not fit."""
     facts = dict(saved.facts)
-    gaussian = COVARIANCES[facts.pop("covariance")]()
+    form = COVARIANCES[facts.pop("covariance")]
+    gaussian = form(*(saved.arrays[f"block.{field.name}"] for field in fields(form)))
     categorical = Categorical(bool(facts.pop("relevance", False)))
     kernel = categorical.lay_out(gaussian.lay_out(cells.lower.shape[1], cells.levels))
     columns = np.array([saved.arrays[name] for name in _COLUMN_LAWS], float)

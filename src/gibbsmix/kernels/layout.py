@@ -13,6 +13,7 @@ the mean follows the categories, and the constants named below come last.
 A matrix is its lower triangle row by row, or its diagonal alone.
 """
 
+import functools
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -81,6 +82,8 @@ class Costs(NamedTuple):
     """Of one row in the pass that redraws latent cells, the draws aside."""
     observed: float = 0.0
     """Of the probability of one row's interval cells under one component."""
+    iteration: float = 0.0
+    """Of whatever else an iteration needs, however few the rows."""
 
 
 class Block(Protocol):
@@ -110,8 +113,12 @@ def lay_out(structure: int, columns: int, levels: Ints, extra: int = 0) -> Kerne
 
 def matrix_entries(kernel: Kernel) -> tuple[Ints, Ints]:
     """The row and the column of each number in a matrix."""
-    diagonal = np.arange(kernel.columns)
-    j, i = (diagonal, diagonal) if kernel.structure == DIAGONAL else np.tril_indices(kernel.columns)
+    return _entries(kernel.columns, kernel.structure == DIAGONAL)
+
+
+@functools.cache
+def _entries(columns: int, diagonal: bool) -> tuple[Ints, Ints]:
+    j, i = np.diag_indices(columns) if diagonal else np.tril_indices(columns)
     return j, i
 
 

@@ -12,6 +12,8 @@ from gibbsmix.kernels.base import Gaussian
 from gibbsmix.kernels.categorical import Categorical
 from gibbsmix.kernels.cluster import Workspace
 from gibbsmix.kernels.gaussian.defaults import choose_covariance, fill_in
+from gibbsmix.kernels.gaussian.factor import Factor
+from gibbsmix.kernels.gaussian.focus import Focus
 from gibbsmix.kernels.gaussian.full import Full
 from gibbsmix.kernels.gaussian.hyperparameters import MEAN_PRECISION, SCALE_SHAPE, Hyperpriors
 from gibbsmix.kernels.layout import COMPONENT_TAIL, DOF, Block, Costs, Kernel, diagonal_places
@@ -25,6 +27,7 @@ class Measure:
     categorical: Categorical
     start: Kernel
     laws: Hyperpriors
+    settled: bool = True
 
     @property
     def blocks(self) -> tuple[Block, ...]:
@@ -44,7 +47,9 @@ class Measure:
     @property
     def columns(self) -> int:
         """How many are numeric."""
-        return self.start.columns
+        return (
+            len(self.gaussian.centre) if isinstance(self.gaussian, Factor) else self.start.columns
+        )
 
     @property
     def cluster_numbers(self) -> int:
@@ -70,7 +75,7 @@ class Measure:
             "mean_precision": laws.kappa_shape,
             "dof": laws.dof_log_sd,
             "mean": laws.columns[MEAN_PRECISION].any(),
-            "scale": laws.columns[SCALE_SHAPE].any(),
+            "scale": laws.columns[SCALE_SHAPE].any() and not self.period,
         }
         return {name: places[name] for name, is_sampled in has_law.items() if is_sampled}
 
@@ -85,11 +90,28 @@ class Measure:
         follow some columns more than others, so no column is switched off yet.
         """
         start = self.start._replace(least_on=len(self.start.level_starts) - 1)
-        return replace(self, start=start, laws=self.laws._replace(dof_log_sd=0.0))
+        return replace(self, start=start, laws=self.laws._replace(dof_log_sd=0.0), settled=False)
 
     def kernel(self, values: Floats) -> Kernel:
         """A kernel that starts at these values and shares no memory with another."""
         return self.start._replace(values=values.copy(), memo=self.start.memo.copy())
+
+    @property
+    def period(self) -> int:
+        """How many iterations a `focus` lasts, or zero if the sampler always sees every column."""
+        return self.gaussian.period
+
+    def focus(self, values: Floats) -> Focus:
+        """The narrow model that these values of the base choose. It needs a `period`."""
+        assert isinstance(self.gaussian, Factor)
+        return Focus(self.gaussian, self.kernel(values), self.laws)
+
+    def reselect(self, values: Floats, x: Floats, labels: Ints, rng: np.random.Generator) -> Floats:
+        """The values after that choice has been updated, given the rows and their clusters."""
+        assert isinstance(self.gaussian, Factor)
+        kernel = self.kernel(values)
+        self.gaussian.reselect(kernel, self.laws, x, labels, rng, not self.settled)
+        return kernel.values
 
     def room(self, clusters: int) -> tuple[Floats, Floats]:
         """Zeros for the statistics and for the components of so many clusters."""

@@ -13,6 +13,7 @@ from gibbsmix.core.simd import LANES
 from gibbsmix.core.threads import cores
 from gibbsmix.core.tiles import Tiles, aligned, from_tiles, to_tiles
 from gibbsmix.kernels.layout import DIAGONAL, FULL, MEAN, SIZE, Kernel, lay_out, matrix_entries
+from gibbsmix.kernels.parameters import draw_parameters, tally
 from gibbsmix.kernels.scoring import score_mixtures
 
 # A block of rows is scored at once. These bound its rows, and its rows times the mixtures.
@@ -84,17 +85,17 @@ class Mixtures:
         count = len(self.weights)
         return replace(self, weights=np.ones(count), starts=np.arange(count + 1))
 
-    def join(self, other: "Mixtures") -> "Mixtures":
-        """These mixtures and then the other's, which have the same columns."""
-        pair = self, other
-        diagonal = self._diagonal and other._diagonal
-        shares = zip(self.level_probabilities, other.level_probabilities, strict=True)
+    def join(self, *others: "Mixtures") -> "Mixtures":
+        """These mixtures and then the others', which have the same columns."""
+        parts = self, *others
+        diagonal = all(part._diagonal for part in parts)
+        shares = zip(*(part.level_probabilities for part in parts), strict=True)
         return Mixtures(
-            np.concatenate([each.weights for each in pair]),
-            np.concatenate([each.means for each in pair]),
-            np.concatenate([each.covariances if diagonal else each.matrices for each in pair]),
+            np.concatenate([part.weights for part in parts]),
+            np.concatenate([part.means for part in parts]),
+            np.concatenate([part.covariances if diagonal else part.matrices for part in parts]),
             tuple(map(np.concatenate, shares)),
-            np.concatenate([self.starts, self.starts[-1] + other.starts[1:]]),
+            np.cumsum(np.concatenate([[0], *(np.diff(part.starts) for part in parts)])),
         )
 
     def marginal(self, columns: Sequence[int], categories: Sequence[int] = ()) -> "Mixtures":
@@ -183,14 +184,15 @@ class Mixtures:
     @classmethod
     def from_rows(cls, layout: Kernel, rows: Floats, starts: Ints) -> "Mixtures":
         """From rows of parameters as compiled code writes them."""
-        places: Ints = np.arange(layout.matrix, layout.categories)
+        j, i = matrix_entries(layout)
+        places: Ints = layout.matrix + np.arange(len(j))
         if layout.structure != DIAGONAL:
-            (j, i), square = matrix_entries(layout), np.zeros((layout.columns,) * 2, int)
+            square = np.zeros((layout.columns,) * 2, int)
             square[j, i] = square[i, j] = places
             places = square
         ends = zip(layout.level_starts, layout.level_starts[1:], strict=False)
         shares = tuple(rows[:, start + 1 : end].copy() for start, end in ends)
-        means = rows[:, MEAN : layout.matrix].copy()
+        means = rows[:, MEAN : MEAN + layout.columns].copy()
         return cls(rows[:, SIZE].copy(), means, np.take(rows, places, axis=1), shares, starts)
 
     def to_arrays(self) -> dict[str, Any]:
@@ -222,3 +224,16 @@ class Mixtures:
             raise ValueError("the mixtures' arrays do not fit together")
         split = np.split(shares, np.cumsum(levels), axis=1)[:-1]
         return cls(weights, means, covariances, tuple(split), starts)
+
+
+def draw_given_labels(
+    kernel: Kernel, tiles: Tiles, labels: Ints, rng: np.random.Generator
+) -> Mixtures:
+    """Parameters for each cluster of the first rows, from their posterior. Weights are sizes."""
+    rows, starts = (
+        np.zeros((labels.max() + 1, kernel.end)),
+        np.array([0, labels.max() + 1], np.int64),
+    )
+    tally(kernel, tiles, labels.astype(np.int32), rows)
+    draw_parameters(kernel, rows, kernel.values[None].copy(), starts, rng)
+    return Mixtures.from_rows(kernel, rows, starts)

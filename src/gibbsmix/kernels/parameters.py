@@ -67,3 +67,10 @@ def leave_one_out(kernel: Kernel, statistics: Floats, labels: Ints, tiles: Tiles
             score = cluster.log_density(kernel, component, tiles.values[t], tiles.codes[t], own)
             store(scores, t * len(statistics) + k, score)
     return scores
+
+
+@entry
+def tally(kernel: Kernel, tiles: Tiles, labels: Ints, statistics: Floats) -> None:
+    """Add each of the first rows to the statistics of its cluster."""
+    for row in range(len(labels)):
+        cluster.add_row(kernel, statistics[labels[row]], tiles, row, 1.0)

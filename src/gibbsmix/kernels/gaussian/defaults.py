@@ -10,12 +10,14 @@ from gibbsmix.core.errors import InputError, check_number
 from gibbsmix.core.hyperpriors import Gamma, Normal
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.kernels.gaussian import hyperparameters as hyper
+from gibbsmix.kernels.gaussian.background import minor_axes_are_gaussian
 from gibbsmix.kernels.gaussian.diagonal import Diagonal
+from gibbsmix.kernels.gaussian.factor import Factor
 from gibbsmix.kernels.gaussian.full import Full
 from gibbsmix.kernels.gaussian.shared import Shared
 from gibbsmix.kernels.layout import DOF, MEAN, SIZE, Kernel
 
-COVARIANCES = {form.name: form for form in (Full, Diagonal, Shared)}
+COVARIANCES = {form.name: form for form in (Full, Diagonal, Shared, Factor)}
 
 # The defaults. docs/model.md gives the reason for each.
 VARIANCE = Gamma(1.0, 1 / 0.3)
@@ -24,13 +26,25 @@ COARSE_SHARE, COARSE_GAIN, COARSE_FLOOR, COARSE_DOF = 0.05, 2.0, 0.1, 2.0
 KAPPA, KAPPA_CAP = Gamma(1.0, 1 / 0.2), 1.0
 DOF_EXCESS = Normal(math.log(10.0), 1.5)
 MOST_FULL_COLUMNS, LEAST_ROWS_PER_COLUMN = 40, 4
+ALWAYS_FULL, DEAR_FROM, ROWS_PER_ENTRY, MOST_FACTOR_COLUMNS = 5, 10, 20, 400
 
 
 def choose_covariance(base: Gaussian, cells: Cells) -> Full:
     """The one that is stated, or else the one that the table can support."""
-    wide = cells.lower.shape[1] > min(MOST_FULL_COLUMNS, max(5, cells.rows / LEAST_ROWS_PER_COLUMN))
-    matrix_given = np.ndim(base.scale) == 2  # type: ignore[arg-type]
-    return COVARIANCES[base.covariance or ("diagonal" if wide and not matrix_given else "full")]()
+    name = base.covariance if cells.lower.shape[1] else "full"
+    return COVARIANCES[name or _supported(base, cells)].of(cells, _floors(cells))
+
+
+def _supported(base: Gaussian, cells: Cells) -> str:
+    rows, d = cells.lower.shape
+    if d <= ALWAYS_FULL or np.ndim(base.scale) == 2:  # type: ignore[arg-type]
+        return "full"
+    may_factor = base.relevance and base.suits_factor and d <= MOST_FACTOR_COLUMNS
+    if d > min(MOST_FULL_COLUMNS, rows / LEAST_ROWS_PER_COLUMN):
+        return "factor" if may_factor else "diagonal"
+    # A matrix for each cluster is then dear, and buys nothing where the rest is one Gaussian.
+    dear = d >= DEAR_FROM and rows < ROWS_PER_ENTRY * d * (d + 1) / 2
+    return "factor" if may_factor and dear and minor_axes_are_gaussian(cells) else "full"
 
 
 def fill_in(
@@ -49,7 +63,9 @@ def fill_in(
     kappa = KAPPA if base.mean_precision is None else base.mean_precision
     values[SIZE] = kappa.shape / kappa.rate if isinstance(kappa, Gamma) else kappa
 
-    floors = np.clip(COARSE_GAIN * _cell_widths(cells) ** 2, VARIANCE_FLOOR, COARSE_FLOOR)
+    floors = _floors(cells)
+    if isinstance(form, Factor):  # Any of its places may hold any feature.
+        floors = np.full(columns, floors.mean())
     coarseness = floors / COARSE_FLOOR
     least_dof = max(form.joint(columns) - 1.0, 0.0)
     dof_floor = (
@@ -90,14 +106,14 @@ def fill_in(
     )
 
 
-def _cell_widths(cells: Cells) -> Floats:
-    """How wide each column's wider observed cells are. They cannot show a narrower cluster."""
+def _floors(cells: Cells) -> Floats:
+    """Of each column's S_j. Cells cannot show a cluster that is narrower than the wider of them."""
     widths = np.zeros(cells.lower.shape[1])
     for j in range(len(widths) if cells.upper is not cells.lower else 0):
         lower, upper = cells.lower[:, j], cells.upper[:, j]
         observed = (upper - lower)[np.isfinite(lower) | np.isfinite(upper)]
         widths[j] = np.quantile(observed.clip(max=1.0), 1 - COARSE_SHARE)
-    return widths
+    return np.clip(COARSE_GAIN * widths**2, VARIANCE_FLOOR, COARSE_FLOOR)
 
 
 def _per_column(name: str, value: object, columns: int) -> Floats:

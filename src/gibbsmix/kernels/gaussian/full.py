@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.cells import Cells
 from gibbsmix.core.jit import inlined
 from gibbsmix.kernels.layout import (
     DOF,
@@ -27,6 +28,13 @@ class Full:
     """The Gaussian `layout.Block`. Each other covariance overrides what it does differently."""
 
     name: ClassVar[str] = "full"
+    period: ClassVar[int] = 0
+    """How many iterations one choice of features lasts. Zero where there is no such choice."""
+
+    @classmethod
+    def of(cls, cells: Cells, floors: Floats) -> "Full":
+        """The block for this table, given the least variance of a cluster in each column."""
+        return cls()
 
     def lay_out(self, columns: int, levels: Ints) -> Kernel:
         """A kernel for so many numeric columns and these levels, with a base of zeros."""

@@ -43,14 +43,21 @@ class Output(NamedTuple):
     statistics: list[Floats]
     bases: Floats
 
+    @classmethod
+    def join(cls, outputs: list["Output"]) -> "Output":
+        """Those of several batches as one."""
+        trace, partitions, statistics, bases = zip(*outputs, strict=True)
+        joined = [part for batch in statistics for part in batch]
+        return cls(np.concatenate(trace), np.concatenate(partitions), joined, np.concatenate(bases))
+
 
 def tracked(model: Model) -> Ints:
     """The positions in the base that a trace follows."""
     return np.concatenate([np.zeros(0, np.int64), *map(np.ravel, model.measure.sampled.values())])
 
 
-def advance(model: Model, state: State, batch: Batch, rows: int) -> tuple[State, Output]:
-    """Run a batch on the first `rows` rows."""
+def run_compiled(model: Model, state: State, batch: Batch, rows: int) -> tuple[State, Output]:
+    """Run the compiled loop through a batch, on the first `rows` rows."""
     capacity = min(2 * int(state.labels.max()) + 64, most_slots(model))
     while (result := _attempt(model, state, batch, rows, capacity)) is None:
         capacity = more_slots(model, capacity)

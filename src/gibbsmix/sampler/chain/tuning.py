@@ -12,11 +12,12 @@ import numpy as np
 
 from gibbsmix.core.arrays import Ints
 from gibbsmix.priors.finite import FiniteMixture
+from gibbsmix.sampler.chain.interludes import advance
 from gibbsmix.sampler.chain.iteration import Batch, Moves
 from gibbsmix.sampler.chain.limits import most_slots
 from gibbsmix.sampler.chain.model import Model
 from gibbsmix.sampler.chain.peeling import peel
-from gibbsmix.sampler.chain.state import Output, State, advance
+from gibbsmix.sampler.chain.state import Output, State
 
 # The anchored sweep is the faster one from this many rows, or from fewer once rows often move.
 _ANCHORED_FROM, _ANCHORED_FROM_IF_BUSY = 400, 64
@@ -163,6 +164,6 @@ def _costs(model: Model, rows: int, clusters: float) -> _Costs:
     unit, latent = model.measure.costs, len(model.intervals.columns)
     factor = unit.refresh
     sweep = rows * (unit.visit + (clusters + 1) * unit.density) + 8 * clusters * factor
-    rest = 300 + bool(latent) * rows * (unit.recount + 3 * latent)
+    rest = 300 + unit.iteration + bool(latent) * rows * (unit.recount + 3 * latent)
     rest += (model.measure.laws.active or bool(latent)) * (1500 + 4 * clusters * factor)
     return _Costs(sweep, rest, factor, 8 * math.log(rows + 1) * (factor + 40), unit.move)

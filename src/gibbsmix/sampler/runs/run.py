@@ -38,10 +38,7 @@ class Chain:
     def output(self) -> Output:
         """All its output as one. Needs at least one draw."""
         if len(self.outputs) > 1:
-            trace, partitions, statistics, bases = zip(*self.outputs, strict=True)
-            joined = [part for batch in statistics for part in batch]
-            whole = np.concatenate(trace), np.concatenate(partitions), joined, np.concatenate(bases)
-            self.outputs = [Output(*whole)]
+            self.outputs = [Output.join(self.outputs)]
         return self.outputs[0]
 
 
