@@ -44,9 +44,9 @@ ERRORS = [
     ),
     Error(
         "a piece keeps the parameters that the last one drew",
-        "sampler/moves/sweep.py",
-        "        if «is_drawn(clusters.components[slot])»:",
-        "is_drawn(clusters.components[slot]) and piece[1] == clusters.rows",
+        "sampler/chain/iteration.py",
+        "release(kernel, urn, clusters, «pinned»)",
+        "pinned * (piece[1] == rows)",
         "each_move_alone and finite and anchors_in_pieces",
     ),
     Error(
@@ -84,6 +84,20 @@ ERRORS = [
         "threshold < «odds - log_deal»",
         "odds",
         "each_move_alone and split_merge",
+    ),
+    Error(
+        "the ratio lacks the chance that a split is tried",
+        "sampler/moves/split_merge.py",
+        "count) - «math.log(SPLIT_CHANCE)»",
+        "0.0",
+        "each_move_alone and split_merge",
+    ),
+    Error(
+        "a block moves the rows of a cluster with no anchor",
+        "sampler/moves/sweep.py",
+        "movers |= «bits(labels == slot)»",
+        "-1",
+        "sweep_in_blocks_is_exact",
     ),
     Error(
         "a merge's ratio has the wrong K",

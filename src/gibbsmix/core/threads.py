@@ -5,7 +5,7 @@ import functools
 import inspect
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -23,6 +23,8 @@ def cores() -> int:
 
 def map_blocks(function: Callable[[Block], Result], blocks: Iterable[Block]) -> list[Result]:
     """The results in order."""
+    if cores() == 1 or (isinstance(blocks, Sized) and len(blocks) == 1):
+        return list(map(function, blocks))
     with ThreadPoolExecutor(cores(), "gibbsmix") as threads:
         return list(threads.map(function, blocks))
 

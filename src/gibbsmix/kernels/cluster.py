@@ -129,7 +129,7 @@ def log_base_prior(kernel: Kernel, laws: Hyperpriors, work: Workspace) -> float:
     )
 
 
-@inlined
+@compiled
 def add_rows(
     kernel: Kernel,
     statistics: Floats,

@@ -32,7 +32,8 @@ def _dispatch(name: str) -> Callable[..., Any]:
         call.__qualname__ = f"{name}_{family.symbol}"
         return (compiled if family is FAMILIES[-1] else inlined)(call)
 
-    return functools.reduce(branch, FAMILIES[1:], getattr(FAMILIES[0].updates, name))
+    first: Callable[..., Any] = getattr(FAMILIES[0].updates, name)
+    return functools.reduce(branch, FAMILIES[1:], first)
 
 
 update_urn, log_prior = _dispatch("update"), _dispatch("log_density")

@@ -18,6 +18,8 @@ from gibbsmix.sampler.chain.state import State
 from gibbsmix.sampler.chain.tuning import Goal
 from gibbsmix.sampler.runs.run import Chain, Run
 
+_MOST_BLOCKS = 1024  # Each has its own statistics, so more would only exhaust memory.
+
 
 def check_positions(positions: Ints, rows: int) -> None:
     """Raise a ValueError unless these can be `Model.positions`."""
@@ -62,7 +64,8 @@ def _check_state(model: Model, state: State, goal: Goal) -> None:
 
 def _check_moves(moves: Moves) -> None:
     _require("moves", all(0 <= value < math.inf for value in moves))
-    _require("moves", _are_whole([moves.pieces], 0) and moves.anchored <= 1)
+    _require("moves", _are_whole([moves.pieces, moves.blocks], 0) and moves.anchored <= 1)
+    _require("moves", moves.blocks <= _MOST_BLOCKS)
 
 
 def _check_draws(model: Model, chain: Chain, goal: Goal) -> None:

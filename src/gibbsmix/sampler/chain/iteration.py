@@ -7,12 +7,10 @@ import numpy as np
 from numpy.random import Generator
 
 from gibbsmix.core.arrays import Floats, Ints
-from gibbsmix.core.jit import entry, inlined
-from gibbsmix.core.tiles import Tiles
+from gibbsmix.core.jit import compiled, entry, inlined
 from gibbsmix.core.variates import below
 from gibbsmix.kernels.cluster import (
     Hyperpriors,
-    Intervals,
     Kernel,
     draw,
     draw_common,
@@ -23,10 +21,11 @@ from gibbsmix.kernels.cluster import (
 )
 from gibbsmix.priors.families import log_prior, update_urn
 from gibbsmix.priors.urn import Urn, join_weight
+from gibbsmix.sampler.moves.blocks import COUNT, REDRAW, SWEEP, Blocks, Chain, share
 from gibbsmix.sampler.moves.clusters import EMPTY, Clusters, Scratch, is_full, refresh_all
 from gibbsmix.sampler.moves.latents import recount
 from gibbsmix.sampler.moves.split_merge import split_merge
-from gibbsmix.sampler.moves.sweep import sweep
+from gibbsmix.sampler.moves.sweep import pin, release, sweep
 
 K, ENTROPY, LOG_POSTERIOR, PRIOR_VALUES = range(4)
 """The columns of a trace. The prior's values are followed by the base's sampled ones."""
@@ -40,7 +39,9 @@ class Moves(NamedTuple):
     anchored: float
     """The share of rows that each piece holds as anchors. Zero gives the collapsed sweep."""
     split_merges: float
-    """Proposals per iteration, on average."""
+    """Pairs of rows that are picked for one per iteration, on average."""
+    blocks: int = 0
+    """How many blocks the rows are cut into for threads, in a sweep of one piece. Or none."""
 
 
 class Batch(NamedTuple):
@@ -75,13 +76,10 @@ class Record(NamedTuple):
 
 @entry
 def iterate(
-    kernel: Kernel,
+    chain: Chain,
     laws: Hyperpriors,
-    urn: Urn,
-    tiles: Tiles,
-    intervals: Intervals,
-    clusters: Clusters,
     scratch: Scratch,
+    blocks: Blocks,
     moves: Moves,
     batch: Batch,
     record: Record,
@@ -89,9 +87,11 @@ def iterate(
     streams: Ints,
 ) -> bool:
     """Run a batch in place. Return False if it ran out of slots and has to be run again."""
+    kernel, urn, tiles, intervals, clusters = chain
     rows, latent = clusters.rows, len(intervals.columns) > 0
     # numba would compile a second copy for a literal False.
-    recount(kernel, tiles, intervals, clusters, scratch, streams, bool(np.False_))
+    if not _recount(chain, scratch, blocks, streams, bool(np.False_)):
+        return False
     refresh_all(kernel, urn, clusters)
     placed, draws, partitions, snapshots = batch.placed, 0, 0, 0
     for iteration in range(batch.start, batch.end):
@@ -100,14 +100,21 @@ def iterate(
             anchors = (0, placed)
             if placed == rows:
                 anchors = (below(rng, rows), int(moves.anchored * rows))
-            sweep(kernel, urn, tiles, clusters, scratch, piece, anchors, rng, streams)
+            pinned = pin(kernel, urn, clusters, anchors, rng)
+            if moves.blocks and placed == rows:
+                order = SWEEP, below(rng, moves.blocks), pinned, anchors[0], anchors[1]
+                if not share(kernel, clusters, blocks, order):
+                    return False
+            else:
+                sweep(kernel, urn, tiles, clusters, scratch, piece, anchors, streams)
             if is_full(clusters):
                 return False
+            release(kernel, urn, clusters, pinned)
         placed = rows
 
         rate = moves.split_merges
         for _ in range(int((iteration + 1) * rate) - int(iteration * rate)):
-            split_merge(kernel, urn, tiles, clusters, scratch, rng, streams)
+            split_merge(kernel, urn, tiles, intervals, clusters, scratch, rng, streams)
             if is_full(clusters):
                 return False
 
@@ -121,8 +128,8 @@ def iterate(
         if latent or laws.active:
             for slot in slots:
                 draw(kernel, clusters.statistics[slot], clusters.components[slot], rng)
-        if latent:
-            recount(kernel, tiles, intervals, clusters, scratch, streams, latent)
+        if latent and not _recount(chain, scratch, blocks, streams, latent):
+            return False
         if laws.active:
             update_base(kernel, laws, clusters.components, slots, scratch.work.rows, rng)
         if latent or laws.active or join_weight(urn, 1.0) != weight:
@@ -140,6 +147,16 @@ def iterate(
             _snapshot(kernel, clusters, record, snapshots)
             snapshots += 1
     _number_clusters(clusters, scratch, clusters.labels)
+    return True
+
+
+@compiled
+def _recount(chain: Chain, scratch: Scratch, blocks: Blocks, streams: Ints, latent: bool) -> bool:
+    kernel, _, tiles, intervals, clusters = chain
+    if len(blocks.statistics):
+        return share(kernel, clusters, blocks, (REDRAW if latent else COUNT, 0, 0, 0, 0))
+    span, statistics = (0, clusters.rows), clusters.statistics
+    recount(kernel, tiles, intervals, clusters, scratch, span, statistics, streams, latent)
     return True
 
 

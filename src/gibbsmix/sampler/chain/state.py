@@ -15,6 +15,7 @@ from gibbsmix.core.tiles import Tiles, aligned
 from gibbsmix.sampler.chain.iteration import PRIOR_VALUES, Batch, Moves, Record, iterate
 from gibbsmix.sampler.chain.limits import more_slots, most_slots
 from gibbsmix.sampler.chain.model import Model
+from gibbsmix.sampler.moves.blocks import open_blocks
 from gibbsmix.sampler.moves.clusters import Clusters, Scratch
 
 
@@ -88,13 +89,17 @@ def _attempt(
         components=components,
         log_weights=np.zeros((capacity, 2)),
     )
-    scratch = Scratch(
-        work=measure.workspace(tiles, len(model.intervals.columns)),
-        scores=aligned((capacity, LANES)),
-        cumulative=aligned((capacity, LANES)),
-        members=np.empty(rows + 1, np.int32),
-        starts=np.zeros(capacity + 1, np.int64),
-    )
+
+    def room() -> Scratch:
+        return Scratch(
+            work=measure.workspace(tiles, len(model.intervals.columns)),
+            scores=aligned((capacity, LANES)),
+            cumulative=aligned((capacity, LANES)),
+            members=np.empty(rows + 1, np.int32),
+            sides=np.empty((2, rows), np.int32),
+            starts=np.zeros(capacity + 1, np.int64),
+        )
+
     first, end = (max(i - batch.warmup, 0) // batch.thin for i in (batch.start, batch.end))
     partitions, snapshots = (
         len(range(first + -first % stride, end, stride))
@@ -111,8 +116,12 @@ def _attempt(
     )
     bits, streams = np.random.PCG64(0), state.streams.copy()
     bits.state = state.generator  # type: ignore[assignment]
-    chain = kernel, measure.laws, urn, tiles, model.intervals, clusters, scratch
-    if not iterate(*chain, state.moves, batch, record, np.random.Generator(bits), streams):
+    chain, rng = (kernel, urn, tiles, model.intervals, clusters), np.random.Generator(bits)
+    with open_blocks(chain, state.moves.blocks, room, rng) as blocks:
+        fitted = iterate(
+            chain, measure.laws, room(), blocks, state.moves, batch, record, rng, streams
+        )
+    if not fitted:
         return None
     state = replace(
         state,

@@ -18,19 +18,24 @@ from gibbsmix.sampler.chain.limits import most_slots
 from gibbsmix.sampler.chain.model import Model
 from gibbsmix.sampler.chain.peeling import peel
 from gibbsmix.sampler.chain.state import Output, State
+from gibbsmix.sampler.moves.split_merge import SPLIT_CHANCE
 
 # The anchored sweep is the faster one from this many rows, or from fewer once rows often move.
 _ANCHORED_FROM, _ANCHORED_FROM_IF_BUSY = 400, 64
 # Anchors stand still, so few are taken: enough that a cluster of average size is sure to hold one.
 _MOST_ANCHORED, _ANCHORS_PER_CLUSTER = 1 / 8, 14
 _MOST_PIECES = 16  # Fresh parameters more often than this no longer help clusters to drift.
-# Split–merge's work beside the sweep's. From this many rows, proposals are seldom accepted.
-_SPLIT_MERGE_SHARE, _LARGE = 0.25, 300
+# Split–merge's work, as a share of the rest. It is what mixes a table of a few hundred rows. On a
+# large one few proposals are accepted, and on a tiny one the sweep needs no help.
+_SPLIT_MERGE_ROWS, _LEAST_SHARE, _MOST_SHARE = 350, 0.04, 1.0
+# From this many rows an iteration is long enough to share among threads, and K is never waited for.
+_BLOCKS_FROM, _BLOCKS = 2**18, 16
 
 # A table of this many rows starts on a subsample, which must be able to determine its clusters.
 _SUBSAMPLED_FROM, _FIRST_SUBSAMPLE, _ROWS_PER_PARAMETER = 6000, 512, 24
 _SETTLING = 25  # Iterations in which the base, or a peeled cluster, finds its level.
-_STAGE, _STAGE_VISITS = 100, 2**21  # Iterations of a start, or visits to rows on a subsample.
+_STAGE, _STAGE_WORK = 100, 5e7  # Iterations of a start, or the work on each subsample.
+GUESSED_CLUSTERS = 10  # For the work of an iteration, before any has been made.
 # A sparing start charges this many times log(rows) for a cluster. Less leaves K above its
 # posterior on real tables, and much more would merge small groups that stand apart.
 _SPARING_POWER = 8
@@ -74,7 +79,9 @@ def prelude(model: Model) -> list[Stage]:
     least = max(_FIRST_SUBSAMPLE, _ROWS_PER_PARAMETER * model.measure.cluster_numbers)
     sizes = [rows >> 2 * step for step in range(15, 0, -1) if rows >> 2 * step >= least]
     sizes = sizes if rows >= _SUBSAMPLED_FROM else []
-    first, *later = [max(_STAGE // 4, _STAGE_VISITS // size) for size in sizes] or [_STAGE]
+    affordable = [int(_STAGE_WORK / iteration_work(model, n, GUESSED_CLUSTERS)) for n in sizes]
+    first, *later = [max(length, _SETTLING) for length in affordable] or [0]
+    first = max(first, _STAGE)
     lengths = [_SETTLING, first, _SETTLING, *later]
     starts = [-sum(lengths[i:]) for i in range(len(lengths) + 1)]
     sizes = sizes or [rows]
@@ -85,28 +92,32 @@ def choose_moves(model: Model, rows: int, labels: Ints) -> Moves:
     """Anchor the sweep where that is faster, and give split–merge a share of the work."""
     shares = np.bincount(labels) / len(labels)
     costs = _costs(model, rows, len(shares))
-    # Rows are dealt for every split, and for about as many merges.
+    # Rows are dealt for every split that is tried, and for about as many merges.
     split = sum(shares**2) * (costs.deal + rows) + sum(shares**3) * costs.dealt * rows
-    proposal = 100 + 2 * costs.factor + 2 * split
+    proposal = 50 + costs.factor + 2 * SPLIT_CHANCE * split
+    rate = float(_split_merge_share(rows) * (costs.sweep + costs.rest) / proposal)
     # With more clusters, more rows move, and each move costs a collapsed sweep two factorisations.
-    # Splits and merges help most on a small table with several clusters.
-    busy = rows >= _ANCHORED_FROM_IF_BUSY and len(shares) >= 3
-    anchored = busy or rows >= _ANCHORED_FROM
-    share = _SPLIT_MERGE_SHARE * (0.6 if rows >= _LARGE else 2.5 if busy else 0.4)
-    rate = float(share * costs.sweep / proposal)
-    if not anchored:
+    if rows < (_ANCHORED_FROM_IF_BUSY if len(shares) >= 3 else _ANCHORED_FROM):
         return Moves(1, 0.0, rate)
     # Few anchors leave the small clusters collapsed. Drawn parameters would hold on to their rows.
     anchors = min(_MOST_ANCHORED * rows, _ANCHORS_PER_CLUSTER * len(shares))
+    if rows >= _BLOCKS_FROM:  # A cluster with no anchor moves in one block alone, so take more.
+        return Moves(1, min(_BLOCKS * anchors / rows, _MOST_ANCHORED), rate, _BLOCKS)
     # Drawing parameters more often lets overlapping clusters drift further in one sweep.
-    pieces = math.sqrt(costs.sweep / (8 * len(shares) * costs.factor + 4 * anchors))
-    return Moves(int(np.clip(round(pieces), 1, _MOST_PIECES)), anchors / rows, rate)
+    pieces = math.sqrt(costs.sweep / (3 * len(shares) * costs.factor + 2 * anchors))
+    return Moves(int(np.clip(pieces, 1, _MOST_PIECES)), anchors / rows, rate)
+
+
+def _split_merge_share(rows: int) -> float:
+    if rows < _ANCHORED_FROM_IF_BUSY:
+        return _LEAST_SHARE
+    return min(max(_SPLIT_MERGE_ROWS / rows, _LEAST_SHARE), _MOST_SHARE)
 
 
 def iteration_work(model: Model, rows: int, clusters: float) -> float:
     """The work of one iteration with this many clusters."""
     costs = _costs(model, rows, clusters)
-    return (1 + _SPLIT_MERGE_SHARE) * costs.sweep + costs.rest
+    return (1 + _split_merge_share(rows)) * (costs.sweep + costs.rest)
 
 
 def step(model: Model, state: State, goal: Goal, chain: int) -> tuple[State, Output]:
@@ -166,4 +177,4 @@ def _costs(model: Model, rows: int, clusters: float) -> _Costs:
     sweep = rows * (unit.visit + (clusters + 1) * unit.density) + 8 * clusters * factor
     rest = 300 + unit.iteration + bool(latent) * rows * (unit.recount + 3 * latent)
     rest += (model.measure.laws.active or bool(latent)) * (1500 + 4 * clusters * factor)
-    return _Costs(sweep, rest, factor, 8 * math.log(rows + 1) * (factor + 40), unit.move)
+    return _Costs(sweep, rest, factor, 4 * math.log(rows + 1) * (factor + 80), unit.move / 2)

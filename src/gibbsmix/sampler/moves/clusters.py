@@ -45,6 +45,8 @@ class Scratch(NamedTuple):
     """(slot, lane)."""
     members: Ints
     """A place for each row."""
+    sides: Ints
+    """Two lists, each with a place for each row."""
     starts: Ints
     """A place for each slot."""
 
@@ -87,10 +89,16 @@ def free_slot(clusters: Clusters, which: int) -> int:
 
 
 @inlined
+def set_rank(clusters: Clusters, slot: int, rank: int) -> None:
+    """Put a slot that is in use at this place in the list, by a swap."""
+    for other in range(clusters.used[0]):
+        if clusters.slots[other] == slot:
+            clusters.slots[other], clusters.slots[rank] = clusters.slots[rank], slot
+            return
+
+
+@inlined
 def close(clusters: Clusters, slot: int) -> None:
     """Free the slot of a cluster that has no rows left."""
+    set_rank(clusters, slot, clusters.used[0] - 1)
     clusters.used[0] -= 1
-    last = clusters.used[0]
-    for rank in range(last):
-        if clusters.slots[rank] == slot:
-            clusters.slots[rank], clusters.slots[last] = clusters.slots[last], slot

@@ -1,13 +1,13 @@
 """A pass over the rows, cluster by cluster, that redraws latent cells and recounts statistics."""
 
-from gibbsmix.core.arrays import Ints
+from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.jit import compiled, inlined
 from gibbsmix.core.tiles import Tiles
 from gibbsmix.kernels.cluster import Intervals, Kernel, add_rows, clear
 from gibbsmix.sampler.moves.clusters import Clusters, Scratch
 
-# Rows are grouped by cluster within blocks that fit the processor's cache.
-_BLOCK = 8192
+# Rows are grouped by cluster within runs that fit the processor's cache.
+_RUN = 8192
 
 
 @compiled
@@ -17,25 +17,23 @@ def recount(
     intervals: Intervals,
     clusters: Clusters,
     scratch: Scratch,
+    span: tuple[int, int],
+    statistics: Floats,
     streams: Ints,
     latent: bool,
 ) -> None:
-    """Compute every cluster's statistics afresh, which also ends any drift from rounding.
+    """Compute the statistics of a span of rows afresh, which also ends any drift from rounding.
 
     With `latent`, latent cells are first redrawn from the parameters that the components hold.
     """
-    for slot in clusters.slots[: clusters.used[0]]:
-        clear(clusters.statistics[slot])
-    for block in range(0, clusters.rows, _BLOCK):
-        _group(clusters, scratch, block, min(block + _BLOCK, clusters.rows))
-        for slot in clusters.slots[: clusters.used[0]]:
+    for slot in range(len(statistics)):
+        clear(statistics[slot])
+    for start in range(span[0], span[1], _RUN):
+        _group(clusters, scratch, start, min(start + _RUN, span[1]))
+        for slot in range(1, len(statistics)):
             members = scratch.members[scratch.starts[slot] : scratch.starts[slot + 1]]
             if len(members):
-                own, drawn, work = (
-                    clusters.statistics[slot],
-                    clusters.components[slot],
-                    scratch.work,
-                )
+                own, drawn, work = statistics[slot], clusters.components[slot], scratch.work
                 add_rows(kernel, own, drawn, tiles, intervals, members, work, streams, latent)
 
 

@@ -46,6 +46,7 @@ from gibbsmix.sampler.moves.clusters import (
     is_full,
     label,
     refresh,
+    set_rank,
 )
 
 _ALL = -1
@@ -60,14 +61,13 @@ def sweep(
     scratch: Scratch,
     piece: tuple[int, int],
     anchors: tuple[int, int],
-    rng: Generator,
     streams: Ints,
 ) -> None:
     """Redraw the cluster of each row in a piece of the table, which is (start, end).
 
     The anchors stand still. They are (first row, count), cyclically, and may lie anywhere.
+    `pin` comes before this, and `release` after.
     """
-    _pin(kernel, urn, clusters, anchors, rng)
     for tile in range(piece[0] // LANES, (piece[1] + LANES - 1) // LANES):
         waiting = _free_rows(clusters.rows, piece, anchors, tile)
         if not waiting:
@@ -75,9 +75,12 @@ def sweep(
         u = uniforms(streams)
         source = target = _ALL
         while waiting:
-            _score(kernel, tiles, clusters, scratch, tile, source, target)
+            for rank in range(-1, clusters.used[0]):
+                slot = clusters.slots[rank] if rank >= 0 else EMPTY
+                if (target == _ALL) | (slot == source) | (slot == target):
+                    _score(kernel, tiles, clusters, scratch, tile, slot)
             labels = load(clusters.labels, tile)
-            choices = _choose(urn, clusters, scratch, labels, u)
+            choices = _choose(urn, clusters, clusters.used[0], scratch, labels, u)
             store(scratch.cumulative, 0, choices)
             movers = waiting & ~bits(choices == labels)
             unvisited, waiting = waiting, 0
@@ -92,22 +95,61 @@ def sweep(
                     break
             if is_full(clusters):
                 return
-    for slot in clusters.slots[: clusters.used[0]]:
-        if is_drawn(clusters.components[slot]):
-            refresh(kernel, urn, clusters, slot)
+
+
+@compiled
+def sweep_pinned(
+    kernel: Kernel,
+    urn: Urn,
+    tiles: Tiles,
+    clusters: Clusters,
+    scratch: Scratch,
+    piece: tuple[int, int],
+    anchors: tuple[int, int],
+    pinned: int,
+    streams: Ints,
+) -> None:
+    """Move the rows of the pinned clusters among those alone. This writes nothing but labels."""
+    store(scratch.scores, EMPTY, -math.inf)
+    for tile in range(piece[0] // LANES, (piece[1] + LANES - 1) // LANES):
+        labels, movers = load(clusters.labels, tile), 0
+        for slot in clusters.slots[:pinned]:
+            _score(kernel, tiles, clusters, scratch, tile, slot)
+            movers |= bits(labels == slot)
+        choices = _choose(urn, clusters, pinned, scratch, labels, uniforms(streams))
+        store(scratch.cumulative, 0, choices)
+        movers &= _free_rows(clusters.rows, piece, anchors, tile) & ~bits(choices == labels)
+        while movers:
+            lane = lowest_bit(movers)
+            movers &= movers - 1
+            clusters.labels[tile * LANES + lane] = int(scratch.cumulative[0, lane])
 
 
 @inlined
-def _pin(
+def pin(
     kernel: Kernel, urn: Urn, clusters: Clusters, anchors: tuple[int, int], rng: Generator
-) -> None:
-    """Draw the weight and parameters of each cluster that holds an anchor."""
+) -> int:
+    """Draw the weight and parameters of each cluster that holds an anchor.
+
+    Those clusters go to the front of the slots, where they stay. Return their number.
+    """
+    pinned = 0
     for row in range(anchors[0], anchors[0] + anchors[1]):
         slot = label(clusters, row if row < clusters.rows else row - clusters.rows)
         if not is_drawn(clusters.components[slot]):
             draw(kernel, clusters.statistics[slot], clusters.components[slot], rng)
             weight = gamma(rng, join_weight(urn, size(clusters.statistics[slot])))
             clusters.log_weights[slot, 0] = clusters.log_weights[slot, 1] = math.log(weight)
+            set_rank(clusters, slot, pinned)
+            pinned += 1
+    return pinned
+
+
+@inlined
+def release(kernel: Kernel, urn: Urn, clusters: Clusters, pinned: int) -> None:
+    """Integrate out again what `pin` drew."""
+    for slot in clusters.slots[:pinned]:
+        refresh(kernel, urn, clusters, slot)
 
 
 @inlined
@@ -120,35 +162,25 @@ def _free_rows(rows: int, piece: tuple[int, int], anchors: tuple[int, int], tile
 
 @inlined
 def _score(
-    kernel: Kernel,
-    tiles: Tiles,
-    clusters: Clusters,
-    scratch: Scratch,
-    tile: int,
-    source: int,
-    target: int,
+    kernel: Kernel, tiles: Tiles, clusters: Clusters, scratch: Scratch, tile: int, slot: int
 ) -> None:
-    """Log weight plus log density of a tile's rows, under two clusters or under all."""
-    labels = load(clusters.labels, tile)
-    for rank in range(-1, clusters.used[0]):
-        slot = clusters.slots[rank] if rank >= 0 else EMPTY
-        if (target == _ALL) | (slot == source) | (slot == target):
-            own = labels == slot
-            weight = where(own, clusters.log_weights[slot, 1], clusters.log_weights[slot, 0])
-            component = clusters.components[slot]
-            density = log_density(kernel, component, tiles.values[tile], tiles.codes[tile], own)
-            store(scratch.scores, slot, weight + density)
+    """Log weight plus log density of a tile's rows under one cluster."""
+    own, component = load(clusters.labels, tile) == slot, clusters.components[slot]
+    weight = where(own, clusters.log_weights[slot, 1], clusters.log_weights[slot, 0])
+    density = log_density(kernel, component, tiles.values[tile], tiles.codes[tile], own)
+    store(scratch.scores, slot, weight + density)
 
 
 @inlined
-def _choose(urn: Urn, clusters: Clusters, scratch: Scratch, labels: Lanes, u: Lanes) -> Lanes:
-    """Each row's slot, or EMPTY for a new cluster.
+def _choose(
+    urn: Urn, clusters: Clusters, count: int, scratch: Scratch, labels: Lanes, u: Lanes
+) -> Lanes:
+    """Each row's slot among the first `count`, or EMPTY for a new cluster.
 
     Another place j is proposed with probability p_j / (1 − p_own), and accepted with probability
     (1 − p_own) / (1 − p_j). Where the uniform falls within j's interval is a second uniform.
     A row that is alone sees K − 1 other clusters, and its new cluster is the one that it has.
     """
-    count = clusters.used[0]
     best, alone = fill(-math.inf), fill(0.0) > 0.0
     for rank in range(count):
         slot = clusters.slots[rank]

@@ -116,17 +116,20 @@ class Run:
 
     def traces(self, model: Model) -> dict[str, Floats]:
         """`Draws.traces`, with the base on the scale of the cells."""
-        draws = self.draws
-        table = np.stack([chain.output().trace[:draws] for chain in self.drawing])
-        at = PRIOR_VALUES + len(self.chains[0].state.prior_values)
+        draws, at = self.draws, PRIOR_VALUES + len(model.prior.value_names)
+        tables = [chain.output().trace[:draws] for chain in self.drawing]
+
+        def columns(which: int | slice) -> Floats:
+            return np.stack([table[:, which] for table in tables])
+
         traces = {
-            "k": table[..., K],
-            "entropy": _rounded(table[..., ENTROPY], _GRID),
-            "log_posterior": _rounded(table[..., LOG_POSTERIOR], _GRID * model.rows),
-            **model.prior.traces(table[..., PRIOR_VALUES:at]),
+            "k": columns(K),
+            "entropy": _rounded(columns(ENTROPY), _GRID),
+            "log_posterior": _rounded(columns(LOG_POSTERIOR), _GRID * model.rows),
+            **model.prior.traces(columns(slice(PRIOR_VALUES, at))),
         }
         for name, places in model.measure.sampled.items():
-            traces[name] = table[..., at : at + places.size] if places.ndim else table[..., at]
+            traces[name] = columns(slice(at, at + places.size) if places.ndim else at)
             at += places.size
         return traces
 
@@ -138,7 +141,7 @@ class Run:
     def collect(self, model: Model) -> Draws:
         """The draws that every chain has made, with the rows in the table's order."""
         partitions = np.take(self.partitions(), model.positions, axis=2)
-        prior = slice(PRIOR_VALUES, PRIOR_VALUES + len(self.chains[0].state.prior_values))
+        prior = slice(PRIOR_VALUES, PRIOR_VALUES + len(model.prior.value_names))
         stride, snapshots = self.goal.partition_stride, []
         for number, chain in enumerate(self.drawing):
             trace, _, statistics, bases = chain.output()
@@ -151,7 +154,9 @@ class Run:
 
 
 def _rounded(trace: Floats, step: float) -> Floats:
-    return np.asarray(np.round(trace / step) * step)
+    """In place, since a long trace is slow to copy."""
+    trace /= step
+    return np.multiply(np.rint(trace, out=trace), step, out=trace)
 
 
 def _stride(draws: int, most: int, stride: int) -> int:

@@ -15,7 +15,7 @@ from gibbsmix.sampler.chain.iteration import Moves
 from gibbsmix.sampler.chain.model import Model
 from gibbsmix.sampler.chain.start import start
 from gibbsmix.sampler.chain.state import tracked
-from gibbsmix.sampler.chain.tuning import Goal, iteration_work
+from gibbsmix.sampler.chain.tuning import GUESSED_CLUSTERS, Goal, iteration_work
 from gibbsmix.sampler.runs.run import Chain, Run
 
 CHAINS = 4
@@ -26,7 +26,6 @@ _FIRST_ITERATIONS = 150, 1500  # The fewest that show a drift, and the most that
 _FIRST_VISITS, _LEAST_ITERATIONS = 6e6, 24
 _LEAST_DRAWS = 16  # Enough to measure the error of the density.
 _FIXED_WARMUP = 100, 1000  # The fewest and most iterations before a given number of draws.
-_GUESSED_CLUSTERS = 10  # For the work of an iteration, before any has been made.
 
 _BUDGET = 40e9  # For K: under a minute of one core.
 _HOPE = 2.0  # The work that a run says it needs is uncertain by about this factor.
@@ -64,7 +63,7 @@ class Settings:
 def begin(model: Model, settings: Settings, seed: int) -> Run:
     """Start the chains, with a first goal."""
     chains = settings.chains or CHAINS
-    affordable = _FIRST_LOOK / iteration_work(model, model.rows, _GUESSED_CLUSTERS)
+    affordable = _FIRST_LOOK / iteration_work(model, model.rows, GUESSED_CLUSTERS)
     if settings.draws is None:
         least, most = _FIRST_ITERATIONS
         least = int(np.clip(_FIRST_VISITS / model.rows, _LEAST_ITERATIONS, least))
