@@ -35,7 +35,7 @@ def test_fit_writes_what_python_gives(run):
         "--thin 2 --columns spend,orders=count --name 2=Regulars"
     )
     base = gm.Gaussian(covariance="diagonal", width=0.3)
-    columns = {"orders": "count", "balance": "describe"}
+    columns = {"orders": "count", "balance": "describe", "channel": "describe"}
     fit = short_fit("customers.csv", gm.PitmanYor(0.25, 1), base, thin=2, columns=columns)
     assert set(contents("o")) == FILES
     assert_same_draws(gm.load("o/fit.nc"), fit)

@@ -37,7 +37,7 @@ def test_every_option_that_a_remedy_names_is_an_option_of_some_command():
         for path in (ROOT / "src").rglob("*.py")
         for node in ast.walk(ast.parse(path.read_text("utf-8")))
         if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Option"
-        if isinstance(node.args[0], ast.Constant)
+        if node.args and isinstance(node.args[0], ast.Constant)
     }
     assert "--raw" in spelled
     assert {words for words in spelled if words.startswith("--")} <= flags

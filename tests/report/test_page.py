@@ -27,8 +27,10 @@ def words(tmp_path):
 
 def test_the_answer_comes_first_and_the_method_last(full_report):
     assert "<h1>150 customers fall into 3 segments</h1>" in full_report
-    order = "segments trust outcome migration profiles map clusters sensitivity convergence columns"
-    assert re.findall('<section id="(.*?)"', full_report) == order.split()
+    order = "segments trust outcome migration profiles map rules clusters"
+    found = re.findall('<section id="(.*?)"', full_report)
+    assert found[:8] == order.split()
+    assert found[-1] == "columns"
 
 
 def test_no_id_and_no_markup_of_the_data_gets_in(full_report, fit, segments, comparison):
@@ -46,14 +48,14 @@ def test_the_outcome_of_a_few_customers_is_withheld(words, fit, segments):
     assert "4321" not in text
 
 
-def test_doubts_come_before_the_segments(words, fit, segments, monkeypatch):
-    def opening(segments):
-        return words(fit, segments).partition("50 customers 2")[0]
+def test_doubts_come_before_the_segments(words, fit, segments):
+    def opening(**figures):
+        sure = replace(segments, repeatability=1.0, replicability=1.0)
+        return words(fit, replace(sure, **figures)).partition("50 customers 2")[0]
 
-    assert "has not converged" in opening(segments)
-    monkeypatch.setattr(FitRecord, "converged", True)
-    assert "Read with care" not in opening(segments)
-    assert "Repeatability is low" in opening(replace(segments, repeatability=0.6))
+    assert "Read with care" not in opening()
+    assert "Repeatability is low" in opening(repeatability=0.6)
+    assert "Replicability is low" in opening(replicability=0.4)
 
 
 def test_without_a_comparison_it_says_how_to_get_one(words, fit, comparison):

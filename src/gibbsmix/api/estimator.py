@@ -170,7 +170,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         rows = self.fit_.sample(n_samples, self._seed())
         labels = self.segments_.predict_proba(rows).to_numpy().argmax(axis=1)
-        rows = rows.reindex(columns=self.fit_.columns.index)
+        rows = rows.reindex(columns=self.fit_.posterior.table.decisions.index)
         if self._header is None:
             return rows.to_numpy(float), labels
         return rows.set_axis(self._header, axis=1), labels
@@ -198,4 +198,4 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
             self._header = pd.Index(X.columns) if is_frame else None
             return table
         # As everywhere in scikit-learn, columns are now known by their positions.
-        return as_frame(table).set_axis(self.fit_.columns.index, axis=1)
+        return as_frame(table).set_axis(self.fit_.posterior.table.decisions.index, axis=1)

@@ -25,11 +25,13 @@ from gibbsmix.posterior.similarity import similarity
 from gibbsmix.priors.finite import FiniteMixture
 from gibbsmix.priors.prior import Prior
 from gibbsmix.report import fit_text
+from gibbsmix.report.column_notes import column_table
 from gibbsmix.report.records import Compared, FitRecord
 from gibbsmix.report.run_text import about_run
 from gibbsmix.sampler.chain.model import Model, build_model
 from gibbsmix.sampler.runs.run import Run
 from gibbsmix.sampler.runs.stopping import Settings, check_room
+from gibbsmix.segments import left_out
 from gibbsmix.segments.building import build_segments
 from gibbsmix.storage import netcdf
 from gibbsmix.storage.fits import SavedFit, pack_fit
@@ -81,14 +83,19 @@ class Fit(Population):
 
     @property
     def columns(self) -> pd.DataFrame:
-        """For each input column: whether it is `used`, its `kind`, the `reason`, and `relevance`.
+        """A row for each input column: whether it is `used`, its `kind` and the `reason`.
 
-        That is the probability that a modelled column differs between clusters. NaN for the others.
+        `relevance` is the probability that a modelled column differs between clusters. `differs`
+        marks a column that was left out but differs strongly between the default segments, with
+        the share of its variation that they explain. Both are NaN for other columns.
         """
+        return column_table(self.record, self._once("telling", self._telling))
+
+    def _telling(self) -> dict[str, float]:
         table = self.posterior.table
-        names = [*table.encoding.numeric, *table.encoding.categorical]
-        relevance = self._once("relevance", self.posterior.relevance)
-        return table.decisions.assign(relevance=pd.Series(relevance, names))
+        if not left_out.describing(table):
+            return {}
+        return left_out.telling(table, self.segments().labels.to_numpy())
 
     @property
     def k(self) -> Ints:
@@ -118,7 +125,8 @@ class Fit(Population):
     @property
     def record(self) -> FitRecord:
         """What the summary and the report are made from."""
-        return FitRecord(self.posterior, self.verdict, self.complete, self._run.goal.thin)
+        facts = self.posterior, self.verdict, self.complete, self._run.goal.thin
+        return self._once("record", lambda: FitRecord(*facts))
 
     @property
     def converged(self) -> bool:

@@ -11,6 +11,7 @@ from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import DriftWarning, InputError, warn
 from gibbsmix.core.files import PathLike
 from gibbsmix.core.threads import one_blas_thread
+from gibbsmix.report import segments_text
 from gibbsmix.segments import drift
 from gibbsmix.segments.alignment import align
 from gibbsmix.segments.explanation import explain
@@ -37,6 +38,17 @@ class Segments(Segmentation):
     def of(cls, record: Segmentation) -> "Segments":
         """The record, with the methods that score, plot and save."""
         return cls(**{one.name: getattr(record, one.name) for one in fields(record)})
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def summary(self) -> str:
+        """Describe the segments in a few lines of text.
+
+        Returns:
+            Each one's size, share of revenue and name, and then the `verdict`.
+        """
+        return segments_text.summary(self)
 
     def rename(self, names: Mapping[int, str]) -> "Segments":
         """Replace some names.

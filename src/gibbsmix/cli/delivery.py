@@ -16,6 +16,7 @@ from gibbsmix.core.messages import Spelling
 from gibbsmix.core.words import sentence, wrap
 from gibbsmix.report import comparison_text, fit_text, segments_text
 from gibbsmix.report.assessment import other_segments
+from gibbsmix.report.column_notes import about_left_out, column_table
 from gibbsmix.report.page import Report
 from gibbsmix.segments.migration import movements
 from gibbsmix.storage import netcdf
@@ -91,11 +92,13 @@ class Delivery:
             return
         closing = "Nothing was saved: add --out DIR for the assignments, the model and a report."
         pages = [
-            self.segments.summary(),
-            segments_text.outcome(self.report.means),
+            segments_text.summary(self.segments, self.spelling),
+            wrap(about_left_out(self.report.telling, self.spelling)),
+            segments_text.outcome(self.report.means, self.segments.noun),
             segments_text.mix(self.report.mix),
             segments_text.migration(self.segments.migration),
             wrap(other_segments(self.segments, self.report.comparison)),
+            f"For the statistician\n{wrap(segments_text.relation(self.segments))}",
             comparison_text.summary(self.comparison.record, self.fit.seed, self.spelling)
             if self.comparison
             else fit_text.summary(self.fit.record, self.fit.partition(), self.spelling),
@@ -109,8 +112,10 @@ class Delivery:
             "rows": fit.posterior.rows,
             "customers": fit.posterior.table.people.count,
             "segments": len(segments),
+            "natural_groups": segments.natural_groups,
+            "replicability": segments.replicability,
             "repeatability": segments.repeatability,
-            "verdict": segments.verdict(),
+            "verdict": segments.verdict(self.spelling),
             "converged": fit.converged,
             "complete": fit.complete,
             "k": {"determined": k.determined, **k._asdict()},
@@ -118,7 +123,7 @@ class Delivery:
             "prior": str(fit.prior),
             "chains": fit.k.shape[0],
             "draws": fit.k.shape[1],
-            "columns": fit.columns,
+            "columns": column_table(fit.record, self.report.telling, self.spelling),
             "diagnostics": fit.diagnostics().rename_axis("quantity"),
         }
         if self.comparison is None:

@@ -1,5 +1,6 @@
 """`gibbsmix fit` and `gibbsmix compare`."""
 
+import sys
 import warnings
 
 import typer
@@ -67,7 +68,9 @@ def _deliver(job: Job, result: Fit, comparison: Comparison | None, extended: int
     steps = NextSteps(job, result.record, comparison is not None, extended)
     delivery = Delivery(job, result, segments, comparison, steps)
     written = delivery.write()
-    if comparison is None and not result.converged:
+    # On a terminal the summary says it, after the segments.
+    is_shown = sys.stdout.isatty() and sys.stderr.isatty() and not job.output.json
+    if comparison is None and not result.converged and not is_shown:
         console.complain("warning", in_brief(result.record).worded(steps))
     delivery.announce(written)
     if not (comparison or result).complete:

@@ -4,12 +4,16 @@ import math
 from typing import Literal, NamedTuple
 
 from gibbsmix.comparison.verdict import HOLDS, SOMEWHAT, STRONGLY, UNCLEAR
-from gibbsmix.core.words import counted
+from gibbsmix.core.words import counted, plural
 from gibbsmix.report.records import ComparisonRecord, FitRecord
+from gibbsmix.report.segments_text import percent
 from gibbsmix.segments.record import Segmentation
-from gibbsmix.segments.trust import REPEATABLE
+from gibbsmix.segments.trust import REPEATABLE, REPLICABLE
 
 _SURE, _MOST_CUSTOMERS = 0.8, 0.7
+"""Rows are clearly placed if this share of them has at least this probability."""
+_STANDS_OUT = 0.1
+"""The lead of a segment's share of revenue over its share of rows that is worth a headline."""
 
 
 class Check(NamedTuple):
@@ -21,32 +25,61 @@ class Check(NamedTuple):
     state: Literal["good", "caution", "unknown"]
 
 
+def headline(fit: FitRecord, segments: Segmentation) -> str:
+    """Rows "fall into" segments only where the data itself sets each apart."""
+    rows, count = counted(fit.posterior.rows, segments.noun), len(segments)
+    if count == 1:
+        is_found = segments.natural_groups == 1 and fit.verdict.density_settled
+        return f"{rows} form one population" if is_found else f"{rows} in one segment"
+    if segments.natural_groups == count and not segments.profiles["tier"].any():
+        return f"{rows} fall into {count} segments"
+    return f"{rows}, divided into {count} segments"
+
+
+def standout(segments: Segmentation, whole: str) -> str:
+    """The segment that brings most beyond its size, if any brings much."""
+    if not segments.amounts:
+        return ""
+    sizes, shares = segments.profiles["share"], segments.profiles[f"{segments.amounts[0]} share"]
+    best = (shares - sizes).fillna(0).idxmax()
+    if not shares[best] - sizes[best] >= _STANDS_OUT:
+        return ""
+    size, share = percent(sizes[best]), percent(shares[best])
+    return f"Segment {best} has {size} of {whole} and {share} of {segments.amounts[0]}."
+
+
 def checks(
     fit: FitRecord, segments: Segmentation, comparison: ComparisonRecord | None
 ) -> list[Check]:
-    """One population has no assignments to doubt."""
-    assignments = [_repeatability(segments), _certainty(segments)] if len(segments) > 1 else []
-    return [*assignments, _convergence(fit), _sensitivity(segments, comparison)]
+    """The most important first. One segment has no assignments to doubt."""
+    asked = (_replicability, _repeatability, _certainty) if len(segments) > 1 else ()
+    return [
+        *(ask(segments) for ask in asked),
+        _convergence(fit),
+        _sensitivity(segments, comparison),
+    ]
 
 
-def caution(fit: FitRecord, segments: Segmentation) -> str:
-    """What must be read before the segments, if anything."""
+def cautions(fit: FitRecord, segments: Segmentation) -> list[str]:
+    """What must be read before the segments."""
+    people, is_one = fit.posterior.table.people, len(segments) == 1
+    found = []
+    if people.repeat:
+        found.append(
+            f"{people.note}. Each row was fitted as if it were someone else, so the segments seem "
+            "surer than they are. Keep one row for each, and fit again."
+        )
     if not fit.complete:
-        return "The run was interrupted, so everything here is provisional."
-    if len(segments) > 1 and segments.repeatability < REPEATABLE:
-        also = "" if fit.converged else "The sampler has not converged, and repeatability is low. "
-        return (
-            f"{also or 'Repeatability is low. '}Another run would draw these segments differently. "
-            "Rely only on customers with a high probability, or ask for fewer segments."
+        found.append("The run was interrupted, so everything here is provisional.")
+    elif is_one and not fit.verdict.density_settled and not segments.requested:
+        found.append("The sampler has not converged, so a longer run may yet find groups.")
+    if not is_one and segments.repeatability < REPEATABLE:
+        found.append("Repeatability is low: another run would draw these segments differently.")
+    elif not is_one and segments.replicability < REPLICABLE:
+        found.append(
+            f"Replicability is low: other {plural(segments.noun)} would give different segments."
         )
-    if not fit.converged:
-        return (
-            "The sampler has not converged. These segments look stable, but the "
-            "probabilities and intervals are approximate, and the number of clusters is not known."
-            if len(segments) > 1
-            else "The sampler has not converged, so a longer run may yet find groups."
-        )
-    return ""
+    return found
 
 
 def other_segments(segments: Segmentation, comparison: ComparisonRecord | None) -> str:
@@ -59,6 +92,20 @@ def other_segments(segments: Segmentation, comparison: ComparisonRecord | None) 
     )
 
 
+def _replicability(segments: Segmentation) -> Check:
+    nouns, good = plural(segments.noun), segments.replicability >= REPLICABLE
+    question = f"Would other {nouns} give the same segments?"
+    if math.isnan(segments.replicability):
+        return Check(question, "Not known", "Replicability could not be measured.", "unknown")
+    return Check(
+        question,
+        f"{'Largely' if good else 'Only in part'}: replicability {segments.replicability:.2f}",
+        f"That is the agreement to expect with the segments of another sample of as many {nouns}, "
+        "where 1 is identical and 0 is chance (the adjusted Rand index).",
+        "good" if good else "caution",
+    )
+
+
 def _repeatability(segments: Segmentation) -> Check:
     question, good = "Would another run agree?", segments.repeatability >= REPEATABLE
     if math.isnan(segments.repeatability):
@@ -66,7 +113,7 @@ def _repeatability(segments: Segmentation) -> Check:
     return Check(
         question,
         "Yes" if good else "Only in part",
-        f"Expected agreement is {segments.repeatability:.2f}, where 1 is identical and 0 chance.",
+        f"Repeatability under another seed is about {segments.repeatability:.2f}.",
         "good" if good else "caution",
     )
 
@@ -74,20 +121,24 @@ def _repeatability(segments: Segmentation) -> Check:
 def _certainty(segments: Segmentation) -> Check:
     share = (segments.probabilities.to_numpy().max(axis=1) >= _SURE).mean()
     return Check(
-        "Are customers clearly placed?",
-        f"{share:.0%} are",
+        f"Are {plural(segments.noun)} clearly placed?",
+        f"{percent(share)} are",
         f"They belong to their segment with a probability of {_SURE:.0%} or more.",
         "good" if share >= _MOST_CUSTOMERS else "caution",
     )
 
 
 def _convergence(fit: FitRecord) -> Check:
-    question, chains = "Did the sampler converge?", fit.posterior.chains
+    question = "Did the sampler converge?"
     if not fit.complete:
         return Check(question, "Interrupted", "The run was stopped before its end.", "caution")
-    if not fit.converged:
-        return Check(question, "No", "Its chains still differ, or are too short.", "caution")
-    return Check(question, "Yes", f"The diagnostics pass, on {counted(chains, 'chain')}.", "good")
+    if fit.converged:
+        chains = counted(fit.verdict.chains, "chain")
+        return Check(question, "Yes", f"The diagnostics pass, on {chains}.", "good")
+    if fit.verdict.density_settled:
+        detail = "K is not determined. The density, from which segments are made, has settled."
+        return Check(question, "No, not on K", detail, "unknown")
+    return Check(question, "No", "Neither K nor the density has settled.", "caution")
 
 
 def _sensitivity(segments: Segmentation, comparison: ComparisonRecord | None) -> Check:

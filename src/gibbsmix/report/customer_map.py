@@ -8,6 +8,7 @@ import pandas as pd
 
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.privacy import CROWD
+from gibbsmix.core.words import plural
 from gibbsmix.report.map_axes import Axis, choose_axes
 from gibbsmix.segments.record import Segmentation
 
@@ -43,7 +44,7 @@ def customer_map(segments: Segmentation) -> CustomerMap | None:
         return None
     is_flat = len(axes) == 1
     if is_flat:
-        axes.append(Axis("customers", np.full(len(picked), 0.5), {}))
+        axes.append(Axis(plural(segments.noun), np.full(len(picked), 0.5), {}))
     bandwidth = float(np.clip(0.09 * len(picked) ** -0.25, 0.011, 0.05))
     mass, neighbours = _smooth(axes, chances, bandwidth)
     across, up = np.meshgrid(np.arange(ACROSS), np.arange(UP), indexing="ij")

@@ -1,15 +1,16 @@
 """A fit in plain words."""
 
 import numpy as np
+import pandas as pd
 
 from gibbsmix.core.arrays import Ints
 from gibbsmix.core.messages import Spelling
 from gibbsmix.core.words import counted, sentence, wrap
 from gibbsmix.posterior.traces import k_posterior
 from gibbsmix.priors.finite import FiniteMixture
+from gibbsmix.report.column_notes import column_table
 from gibbsmix.report.records import FitRecord
 from gibbsmix.report.run_text import about_k, about_run
-from gibbsmix.tables.table import Table
 
 _MOST_LISTED = 12
 
@@ -26,7 +27,7 @@ def summary(fit: FitRecord, labels: Ints, spelling: Spelling = str) -> str:
         f"Prior {posterior.prior}, {posterior.measure.covariance} covariance\n"
         f"{counted(chains, 'chain')} of {draws:,} draws, seed {posterior.seed}",
         wrap(sentence(note)) if (note := posterior.table.people.note) else "",
-        _columns(posterior.table, spelling),
+        _columns(column_table(fit, {}, spelling)),
         _number_of_clusters(fit),
         wrap(f"Point partition: {counted(len(sizes), 'cluster')} of {listed}{rest} rows."),
         wrap(sentence(about_run(fit), spelling)),
@@ -34,17 +35,14 @@ def summary(fit: FitRecord, labels: Ints, spelling: Spelling = str) -> str:
     return "\n\n".join(filter(None, sections))
 
 
-def _columns(table: Table, spelling: Spelling) -> str:
-    decisions = table.decisions.head(4 * _MOST_LISTED)
-    width, lines = min(max(map(len, decisions.index)), 32), ["Columns"]
-    for name, used, kind in decisions[["used", "kind"]].itertuples():
-        reason = table.reasons[name].worded(spelling)
-        lines.append(
-            wrap(
-                f"  {name:<{width}}  {'used' if used else '-':<4}  {kind:<11}  {reason}", width + 23
-            )
-        )
-    if rest := len(table.decisions) - len(decisions):
+def _columns(columns: pd.DataFrame) -> str:
+    shown = columns[["used", "relevance", "kind", "reason"]].head(4 * _MOST_LISTED)
+    width = min(max(map(len, shown.index)), 32)
+    lines = ["Columns, and for each that is used, the probability that it differs between clusters"]
+    for name, used, relevance, kind, reason in shown.itertuples():
+        role = f"used {relevance:.2f}" if used else "-"
+        lines.append(wrap(f"  {name:<{width}}  {role:<9}  {kind:<11}  {reason}", width + 28))
+    if rest := len(columns) - len(shown):
         lines.append(f"  and {rest:,} more")
     return "\n".join(lines)
 

@@ -12,17 +12,20 @@ from gibbsmix.core.convergence import LEAST_ESS, MOST_RHAT
 from gibbsmix.core.files import PathLike, replacing
 from gibbsmix.core.messages import Call, Spelling
 from gibbsmix.core.privacy import CROWD
-from gibbsmix.core.words import counted, sentence
+from gibbsmix.core.words import counted, plural, sentence, singular
 from gibbsmix.posterior import traces
-from gibbsmix.report import assessment, page_geometry, palette
+from gibbsmix.report import assessment, page_geometry, palette, segments_text
+from gibbsmix.report.column_notes import about_left_out, column_table
 from gibbsmix.report.comparison_text import caption, figures, rounded
 from gibbsmix.report.customer_map import ASPECT, customer_map
 from gibbsmix.report.records import ComparisonRecord, FitRecord
 from gibbsmix.report.run_text import about_k, about_run
-from gibbsmix.report.segments_text import figure
+from gibbsmix.segments import left_out
+from gibbsmix.segments.building import TIER
 from gibbsmix.segments.record import Segmentation
 
 _MOST_LEVELS = 40  # Of a mix. More would not be read.
+_MOST_AMOUNTS = 3  # More would not fit the page.
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,11 @@ class Report:
     mix: pd.DataFrame | None = None
     """From `Segments.mix`."""
 
+    @functools.cached_property
+    def telling(self) -> dict[str, float]:
+        """The columns that were left out but differ strongly by segment."""
+        return left_out.telling(self.fit.posterior.table, self.segments.labels.to_numpy())
+
     def write(self, path: PathLike) -> None:
         """Write the file, whole or not at all."""
         page = render("report", **self._contents())
@@ -48,17 +56,38 @@ class Report:
     def _contents(self) -> dict[str, Any]:
         fit, segments, means, comparison = self.fit, self.segments, self.means, self.comparison
         posterior, k = fit.posterior, fit.posterior.draws.traces["k"]
+        profiles, amounts = (
+            segments.profiles,
+            segments.amounts[: _MOST_AMOUNTS * (len(segments) > 1)],
+        )
+        value = profiles[[f"{amount} share" for amount in amounts]].set_axis(amounts, axis=1)
+        is_weighted = segments.fitted("report").weights is not None
+        whole = f"{'weighted ' * is_weighted}{plural(segments.noun)}"
         contents = {
             **vars(self),
             "rows": posterior.rows,
             "sentence": functools.partial(sentence, spelling=self.spelling),
-            "caution": assessment.caution(fit, segments),
+            "noun": singular(segments.noun),
+            "nouns": plural(segments.noun),
+            "people": "customers" if segments.noun == "row" else plural(segments.noun),
+            "whole": whole,
+            "headline": assessment.headline(fit, segments),
+            "standout": assessment.standout(segments, whole),
+            "cautions": assessment.cautions(fit, segments),
+            "notes": segments.notes if len(segments) > 1 else segments.verdict(self.spelling),
+            "value": value,
+            "ribbons": amounts and page_geometry.ribbons(profiles["share"], value.iloc[:, 0]),
+            "relation": segments_text.relation(segments),
+            "columns": column_table(fit, self.telling, self.spelling),
+            "left_out": about_left_out(self.telling, self.spelling),
             "checks": assessment.checks(fit, segments, comparison),
             "other_segments": assessment.other_segments(segments, comparison),
             "how_to_compare": self.spelling(Call("gm.compare")),
             "map": customer_map(segments),
             "panels": page_geometry.panels(segments),
-            "outcome": None if means is None else page_geometry.outcome_spans(means),
+            "outcome": None
+            if means is None
+            else page_geometry.spans(means[["mean", "lower", "upper"]]),
             "k_bars": page_geometry.k_bars(traces.k_posterior(posterior, fit.converged)),
             "k": fit.k_estimate,
             "k_traces": page_geometry.k_traces(k),
@@ -89,9 +118,11 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "figure": figure,
+        "figure": segments_text.figure,
         "rounded": rounded,
-        "percent": "{:.0%}".format,
+        "percent": segments_text.percent,
+        "times": segments_text.times,
+        "hundredths": lambda x: f"{x:.2f}" if math.isfinite(x) else "–",
         "thousands": "{:,.0f}".format,
     }
     environment.tests["finite"] = math.isfinite
@@ -99,6 +130,11 @@ def _environment() -> jinja2.Environment:
         "rounded": rounded,
         "palette": palette,
         "counted": counted,
+        "plural": plural,
+        "heading": segments_text.heading,
+        "full_names": segments_text.full_names,
+        "about_outcome": segments_text.about_outcome,
+        "TIER": TIER,
         "about_k": about_k,
         "figures": figures,
         "caption": caption,

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from gibbsmix.core.arrays import Floats
-from gibbsmix.core.privacy import CROWD
 from gibbsmix.posterior.posterior import spaced
 from gibbsmix.report.k_range import binned_k, likely_k
 from gibbsmix.report.map_axes import round_step
+from gibbsmix.segments.left_out import separation
 from gibbsmix.segments.record import Segmentation
 from gibbsmix.tables.read.values import as_floats
 
@@ -45,9 +45,12 @@ def spans(table: pd.DataFrame) -> list[Span]:
 
 def panels(segments: Segmentation) -> tuple[list[Panel], list[Panel]]:
     """The modelled columns, those that separate segments most first, and the describing ones."""
-    profiles, frame, ranks = segments.profiles, segments.fitted("report").frame, segments.ranks
-    reach = (ranks.max() - ranks.min()).sort_values(ascending=False, kind="stable")
-    modelled = [*reach.index, *segments.encoding.categorical]
+    profiles, frame = segments.profiles, segments.fitted("report").frame
+    labels = segments.labels.to_numpy()
+    reach = {name: separation(frame[name], labels)[0] for name in frame}
+    ordered = sorted(reach, key=lambda name: -reach[name])
+    used = {*segments.encoding.numeric, *segments.encoding.categorical}
+    modelled = [name for name in ordered if name in used]
 
     def panel(name: str) -> Panel:
         if not isinstance(frame[name].dtype, pd.CategoricalDtype):
@@ -57,14 +60,19 @@ def panels(segments: Segmentation) -> tuple[list[Panel], list[Panel]]:
         levels = {f"{name}={level}": level for level in [*frame[name].cat.categories, "(rest)"]}
         return Panel(name, [], {levels[k]: list(profiles[k]) for k in profiles if k in levels})
 
-    describing = [name for name in frame.columns if name not in modelled]
+    describing = [name for name in ordered if name not in used]
     first, second = ([panel(x) for x in names[:_MOST_PANELS]] for names in (modelled, describing))
     return first, [one for one in second if one.spans or one.shares]
 
 
-def outcome_spans(means: pd.DataFrame) -> list[Span]:
-    """A mean of a handful of customers would reveal them, so it is left blank."""
-    return spans(means[["mean", "lower", "upper"]].where(means["customers"] >= CROWD))
+def ribbons(top: "pd.Series[float]", bottom: "pd.Series[float]") -> dict[Any, str]:
+    """For each segment, the SVG path from its part of one stacked bar to its part of another."""
+    if not (bottom >= 0).all():
+        return {}
+    above, below = (100 * np.append(0, shares.cumsum()) for shares in (top, bottom))
+    path = "M{0},0 C{0},50 {2},50 {2},100 H{3} C{3},50 {1},50 {1},0Z"
+    corners = np.column_stack([above[:-1], above[1:], below[:-1], below[1:]]).round(2)
+    return {number: path.format(*own) for number, own in zip(top.index, corners, strict=True)}
 
 
 def k_bars(table: pd.DataFrame) -> dict[str, Any]:

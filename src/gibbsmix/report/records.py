@@ -1,5 +1,7 @@
 """What the text, the plots and the page are made from, beside a `Segmentation`."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import pandas as pd
@@ -10,7 +12,8 @@ from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.posterior.traces import KEstimate, estimate_k
 
 
-class FitRecord(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class FitRecord:
     """One fit's draws, and how its run went."""
 
     posterior: Posterior
@@ -28,6 +31,12 @@ class FitRecord(NamedTuple):
     def k_estimate(self) -> KEstimate:
         """What the run can say of K."""
         return estimate_k(self.posterior.draws.traces["k"], self.converged)
+
+    @cached_property
+    def relevance(self) -> "pd.Series[float]":
+        """For each modelled column, the probability that it differs between clusters."""
+        encoding = self.posterior.table.encoding
+        return pd.Series(self.posterior.relevance(), [*encoding.numeric, *encoding.categorical])
 
 
 class ComparisonRecord(NamedTuple):

@@ -6,9 +6,11 @@ from matplotlib.collections import EllipseCollection
 from matplotlib.patches import Patch
 
 from gibbsmix.core.errors import InputError
+from gibbsmix.core.words import plural
 from gibbsmix.report.canvas import canvas, legend, ticks, titled
 from gibbsmix.report.customer_map import ASPECT, customer_map
 from gibbsmix.report.palette import FAINT, INK, colour, ink_on, shade, tint
+from gibbsmix.report.segments_text import full_names
 from gibbsmix.segments.record import Segmentation
 
 _MOST_COLUMNS = 20
@@ -40,7 +42,7 @@ def plot_profiles(segments: Segmentation, ax: Axes | None) -> Axes:
     ax.spines["left"].set_visible(False)
     ax.tick_params(axis="y", length=0)
     _key(ax, segments)
-    return titled(ax, "mean percentile of the segment's customers", "")
+    return titled(ax, f"mean percentile of the segment's {plural(segments.noun)}", "")
 
 
 def plot_map(segments: Segmentation, ax: Axes | None) -> Axes:
@@ -115,5 +117,5 @@ def _badge(ax: Axes, x: float, y: float, number: int, size: float = 8) -> None:
 
 
 def _key(ax: Axes, segments: Segmentation) -> None:
-    entries = {f"{n}  {name}": Patch(color=colour(n)) for n, name in segments.names.items()}
+    entries = {f"{n}  {name}": Patch(color=colour(n)) for n, name in full_names(segments).items()}
     legend(ax, entries, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, handlelength=0.9)

@@ -1,10 +1,16 @@
-"""A segment's outcome and its migration, as text."""
+"""Segments as text: who they are, what they bring, and how they have moved."""
+
+import math
 
 import pandas as pd
 
+from gibbsmix.core.messages import Spelling
+from gibbsmix.core.words import counted, plural, wrap
+from gibbsmix.segments.building import TIER
 from gibbsmix.segments.profiles import spell
+from gibbsmix.segments.record import Segmentation
 
-_MOST_LEVELS = 10  # Of a mix, on a terminal.
+_MOST_LEVELS, _MOST_AMOUNTS = 10, 2  # What a terminal has room for, of a mix and of amounts.
 
 
 def figure(value: object) -> str:
@@ -12,15 +18,94 @@ def figure(value: object) -> str:
     return "–" if (text := spell(value)) == "nan" else text
 
 
-def outcome(means: pd.DataFrame | None) -> str:
+def percent(share: float) -> str:
+    """A share that is never rounded to none or to all."""
+    if math.isnan(share):
+        return "–"
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
+
+
+def times(lift: float) -> str:
+    """`2.4×`, `0.15×`."""
+    return f"{lift:.{2 if abs(lift) < 1 else 1}f}×" if math.isfinite(lift) else "–"
+
+
+def heading(segments: Segmentation) -> str:
+    """`2,357 customers in 5 segments`."""
+    rows = int(segments.profiles["customers"].sum())
+    return f"{counted(rows, segments.noun)} in {counted(len(segments), 'segment')}"
+
+
+def full_names(segments: Segmentation) -> dict[int, str]:
+    """A tier is called one even if its user has renamed it."""
+    rows = segments.profiles[["name", "tier"]].itertuples()
+    return {number: TIER + name.removeprefix(TIER) if tier else name for number, name, tier in rows}
+
+
+def summary(segments: Segmentation, spelling: Spelling = str) -> str:
+    """The page that `Segments.summary` returns."""
+    profiles = segments.profiles
+    columns = {
+        plural(segments.noun): profiles["customers"].map("{:,}".format),
+        "share": profiles["share"].map(percent),
+    }
+    for amount in segments.amounts[: _MOST_AMOUNTS * (len(segments) > 1)]:
+        columns[f"of {amount}"] = profiles[f"{amount} share"].map(percent)
+    names = ["name", *full_names(segments).values()]
+    lines = map("{}  {}".format, _aligned(columns), names)
+    return "\n".join([heading(segments), *lines, "", *map(wrap, segments.verdict(spelling))])
+
+
+def relation(segments: Segmentation) -> str:
+    """How clusters, natural groups and segments go together."""
+    groups, count = segments.natural_groups or 1, len(segments)
+    if count < groups:
+        made = f"merged into {counted(count, 'segment')}"
+    elif segments.profiles["tier"].any():
+        made = f"cut into {count} segments"
+    else:
+        made = "the one segment" if count == 1 else "the segments"
+    return (
+        "K counts clusters: the bell-shaped pieces with which the model draws the data. A skewed "
+        "group takes several, and some hold only stray rows, so K does not count segments. Here "
+        f"the clusters join into {counted(groups, 'natural group')}, which "
+        f"{'is' if groups == 1 else 'are'} {made}."
+    )
+
+
+def outcome(means: pd.DataFrame | None, noun: str) -> str:
     """The table of `Segments.summarize`."""
     if means is None:
         return ""
-    lines = [f"The {means.columns.name}", "      customers       mean  95% interval"]
-    for number, count, *figures in means[["customers", "mean", "lower", "upper"]].itertuples():
-        mean, lower, upper = map(figure, figures)
-        lines.append(f"{number:4d}  {count:9,d}  {mean:>9}  {lower} to {upper}")
-    return "\n".join(lines)
+    ends = means["lower"].map(figure) + " to " + means["upper"].map(figure)
+    columns = {
+        plural(noun): means["customers"].map("{:,}".format),
+        "mean": means["mean"].map(figure),
+        "95% interval": ends.where(means["lower"].notna(), "–"),
+        "lift": means["lift"].map(times),
+        "of total": means["share"].map(percent),
+    }
+    return "\n".join([f"The {means.columns.name}", *_aligned(columns), wrap(about_outcome(means))])
+
+
+def about_outcome(means: pd.DataFrame) -> str:
+    """How much of the outcome the segments explain, and why a figure is missing."""
+    share, of = means.attrs["explained"], means.attrs["of"]
+    amount = f"{share:.0%}" if share >= 0.005 else "none"
+    withheld = "A mean is withheld where it would give away the values of a few."
+    sentences = [
+        f"The segments explain {amount} of the variance of {of}." * int(means["mean"].count() > 1),
+        withheld * bool((means["mean"].isna() & (means["customers"] > 0)).any()),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _aligned(columns: dict[str, "pd.Series[str]"]) -> list[str]:
+    """A line of titles and one for each segment, after its number."""
+    numbers = next(iter(columns.values())).index
+    cells = [["    ", *map(str, numbers)], *([title, *texts] for title, texts in columns.items())]
+    padded = [[text.rjust(max(map(len, column))) for text in column] for column in cells]
+    return ["  ".join(line) for line in zip(*padded, strict=True)]
 
 
 def mix(table: pd.DataFrame | None) -> str:

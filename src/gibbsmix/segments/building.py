@@ -24,7 +24,7 @@ from gibbsmix.segments.record import Customers, Guide, Segmentation
 from gibbsmix.segments.trust import CredibleBall
 from gibbsmix.tables.table import Table
 
-_TIER = "tier: "
+TIER = "tier: "
 
 
 def build_segments(
@@ -60,7 +60,7 @@ def build_segments(
         ranks = np.argsort(np.argsort(-found.scorer.tiers.slopes[:, 0]))
         lead = [f"{ranked(rank, count)} predicted {words(str(values.name))}" for rank in ranks]
         names = [f"{first}, {name}" for first, name in zip(lead, names, strict=True)]
-    names = [_TIER * tier + name for name, tier in zip(names, is_tier.tolist(), strict=True)]
+    names = [TIER * tier + name for name, tier in zip(names, is_tier.tolist(), strict=True)]
     numbers = np.arange(1, count + 1)
     if like is not None and before is not None:
         numbers, names = _carried_over(like, matching.match(before, labels), names)
@@ -147,8 +147,8 @@ def _carried_over(
             number, old, was_tier = (
                 like.profiles[["name", "tier"]].reset_index().iloc[kept[position]]
             )
-            if was_tier != (is_tier := name.startswith(_TIER)):
-                old = _TIER * is_tier + old.removeprefix(_TIER)
+            if was_tier != (is_tier := name.startswith(TIER)):
+                old = TIER * is_tier + old.removeprefix(TIER)
             numbers.append(number)
             carried.append(old)
         else:

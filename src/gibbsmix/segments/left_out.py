@@ -30,19 +30,22 @@ def telling(table: Table, labels: Ints) -> dict[str, float]:
     The variation is that of a number's ranks, or of a category's indicators. The share is Kelley's
     ε², which is zero on average where the segments tell nothing.
     """
-    rows, found = spaced(len(labels), _MOST_ROWS), {}
+    found = {}
     for name in describing(table):
-        column = table.frame[name].iloc[rows]
-        filled = column.notna().to_numpy()
-        if table.gate[rows].admits(filled):
-            share, chance = _explained(column[filled], pd.factorize(labels[rows][filled])[0])
-            if share >= _STRONG and chance <= _CHANCE:
-                found[name] = share
+        share, chance = separation(table.frame[name], labels)
+        is_strong = share >= _STRONG and chance <= _CHANCE
+        if is_strong and table.gate.admits(table.frame[name].notna().to_numpy()):
+            found[name] = share
     return dict(sorted(found.items(), key=lambda item: -item[1]))
 
 
-def _explained(column: pd.Series, groups: Ints) -> tuple[float, float]:
+def separation(column: pd.Series, labels: Ints) -> tuple[float, float]:
     """ε² and the p-value of the F test, which for more than two levels errs on the safe side."""
+    rows = spaced(len(labels), _MOST_ROWS)
+    rows = rows[column.iloc[rows].notna().to_numpy()]
+    if not len(rows):
+        return 0.0, 1.0
+    column, groups = column.iloc[rows], pd.factorize(labels[rows])[0]
     sizes = np.bincount(groups)
     if isinstance(column.dtype, pd.CategoricalDtype):
         sums = contingency(groups, pd.factorize(column)[0]).astype(float)

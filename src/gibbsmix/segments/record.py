@@ -10,7 +10,7 @@ from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Call, Message, Spelling
 from gibbsmix.core.privacy import Gate
-from gibbsmix.core.words import counted, plural, sentence, wrap
+from gibbsmix.core.words import plural, sentence
 from gibbsmix.segments import outcomes
 from gibbsmix.segments.decision import Wanted
 from gibbsmix.segments.handover.rules import find_rules, overall_agreement
@@ -102,9 +102,6 @@ class Segmentation:
 
     def __len__(self) -> int:
         return len(self.profiles)
-
-    def __repr__(self) -> str:
-        return self.summary()
 
     @property
     def numbers(self) -> Ints:
@@ -228,11 +225,3 @@ class Segmentation:
         how = "much the same" if REPEATABLE <= self.repeatability < 0.995 else how
         figure = f"{self.repeatability:.2f}{'' if found else f' {index}'}"
         return [*found, f"Another seed should give {how} ones: repeatability is about {figure}."]
-
-    def summary(self) -> str:
-        """The segments and the verdict as text."""
-        lines = [counted(len(self), "segment"), "      customers  share  stability  name"]
-        shown = self.profiles[["customers", "share", "stability", "name"]]
-        for number, customers, share, stability, name in shown.itertuples():
-            lines.append(f"{number:4d}  {customers:9,d}  {share:5.0%}  {stability:9.2f}  {name}")
-        return "\n".join([*lines, "", *map(wrap, self.verdict())])
