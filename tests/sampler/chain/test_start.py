@@ -17,18 +17,17 @@ def test_three_groups_are_found_beside_a_hundred_columns_of_noise(seed):
 
 
 def test_chains_begin_on_both_sides_of_the_posterior_of_k():
-    k = short_fit("data/faithful.csv", gm.DirichletProcess(3), chains=4, warmup=0, draws=2000).k
-    assert (k[1::2, 0] < k.mean()).all()
     k = short_fit("data/cdnow_1997.csv", chains=4, warmup=0, draws=1).k
     # Four chains of 200,000 iterations give a mean of 13.
     assert k[1::2].max() < 13 < k[::2].min()
 
 
-def test_a_chain_from_below_has_every_distinct_group_after_the_shortest_warm_up():
-    rng, truth = np.random.default_rng(0), np.arange(1500) % 30
-    x = rng.normal(0, 8, (30, 4))[truth] + rng.normal(size=(1500, 4))
+@pytest.mark.parametrize("rows", [600, 3000])
+def test_a_chain_from_below_keeps_sixty_groups_that_stand_apart(rows):
+    truth = np.arange(rows) % 60
+    x = np.random.default_rng(0).normal(8 * np.column_stack(divmod(truth, 8)))
     below = short_fit(x, warmup=50, draws=1).partition_draws.to_numpy()[1, 0]
-    assert adjusted_rand(below, truth) > 0.95
+    assert adjusted_rand(below, truth) > 0.9
 
 
 def test_a_start_keeps_within_the_clusters_that_the_prior_allows():

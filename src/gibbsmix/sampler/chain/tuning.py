@@ -36,9 +36,9 @@ _SUBSAMPLED_FROM, _FIRST_SUBSAMPLE, _ROWS_PER_PARAMETER = 6000, 512, 24
 _SETTLING = 25  # Iterations in which the base, or a peeled cluster, finds its level.
 _STAGE, _STAGE_WORK = 100, 5e7  # Iterations of a start, or the work on each subsample.
 GUESSED_CLUSTERS = 10  # For the work of an iteration, before any has been made.
-# A sparing start charges this many times log(rows) for a cluster. Less leaves K above its
-# posterior on real tables, and much more would merge small groups that stand apart.
-_SPARING_POWER = 8
+# A sparing start charges this many nats for a cluster, for each row in one of average size. Groups
+# that stand apart gain over twice that. The cap keeps a small group beside large ones.
+_CHARGE_PER_ROW, _MOST_CHARGE = 0.4, 60.0
 
 _BATCH_WORK = 1e8  # A tenth of a second: as long as an interrupt or a checkpoint should wait.
 
@@ -73,7 +73,8 @@ def prelude(model: Model) -> list[Stage]:
 
     Then the rows move: those of a large table in subsamples, each four times the last. The pieces
     of one group take about as many sweeps to merge as they have rows, so they have to merge early.
-    The first size is run twice, and every stage from the second of these starts with a `peel`.
+    The first size is run three times, and every stage from the second of these starts with a
+    `peel`. One peel alone misses a small group in about one chain in ten.
     """
     rows = model.rows
     least = max(_FIRST_SUBSAMPLE, _ROWS_PER_PARAMETER * model.measure.cluster_numbers)
@@ -82,10 +83,10 @@ def prelude(model: Model) -> list[Stage]:
     affordable = [int(_STAGE_WORK / iteration_work(model, n, GUESSED_CLUSTERS)) for n in sizes]
     first, *later = [max(length, _SETTLING) for length in affordable] or [0]
     first = max(first, _STAGE)
-    lengths = [_SETTLING, first, _SETTLING, *later]
+    lengths = [_SETTLING, first, _SETTLING, _SETTLING, *later]
     starts = [-sum(lengths[i:]) for i in range(len(lengths) + 1)]
     sizes = sizes or [rows]
-    return list(map(Stage, starts, starts[1:], [sizes[0], sizes[0], *sizes]))
+    return list(map(Stage, starts, starts[1:], [sizes[0]] * 3 + sizes))
 
 
 def choose_moves(model: Model, rows: int, labels: Ints) -> Moves:
@@ -149,7 +150,8 @@ def _advance_sparingly(model: Model, state: State, batch: Batch, rows: int) -> t
     begin warm-up below the posterior's K, but with the groups that splits would be slow to find.
     """
     most = int(min(model.prior.most_clusters, most_slots(model)))
-    prior = FiniteMixture(most, float(rows) ** -_SPARING_POWER / most)
+    charge = min(_CHARGE_PER_ROW * rows / (int(state.labels.max()) + 1), _MOST_CHARGE)
+    prior = FiniteMixture(most, math.exp(-charge) / most)
     sparing = replace(state, prior_values=prior.urn(rows, 1).values)
     sparing, output = advance(replace(model, prior=prior), sparing, batch, rows)
     return replace(sparing, prior_values=state.prior_values), output
