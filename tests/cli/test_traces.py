@@ -19,7 +19,7 @@ def test_every_step_of_the_workflow_runs_on_the_saved_fit(run):
     trace = az.from_netcdf("o/fit.nc")
     one = trace.sel(column="balance")
     assert {"k", "concentration"} <= set(az.summary(trace).index)
-    assert "mean_log_density" in az.summary(trace.posterior_summaries).index
+    assert "mean_log_density" in az.summary(trace, group="posterior_summaries").index
     assert np.isfinite(az.loo(trace, pointwise=True).pareto_k).all()
     mpl.use("agg")
     az.plot_trace(trace, var_names=["k", "dof"])
