@@ -186,15 +186,36 @@ ERRORS = [
     Error(
         "the likelihood lacks the Jacobian of the units",
         "posterior/likelihood.py",
-        "result + «_log_jacobian(table.encoding, table.frame, table.cells)[rows]»",
+        "result + «_log_jacobian(table.encoding, table.frame.iloc[rows], cells)»",
         "0.0",
         "loo_of_exact_rows",
     ),
     Error(
         "the density lacks the unoccupied mass",
         "posterior/density.py",
-        "int(most)), «atoms»,",
+        "snapshots, «_atoms(posterior)»,",
         "0",
         "mean_density",
+    ),
+    Error(
+        "a conditional density is not divided by that of what is given",
+        "posterior/density.py",
+        "joint.score(block)[0] - «evidence» +",
+        "0.0",
+        "conditional_density",
+    ),
+    Error(
+        "a prediction keeps the weights that the clusters had before the row was seen",
+        "posterior/conditioning.py",
+        "self._log_weights + «scores»,",
+        "0.0 * scores",
+        "prediction_has_the_exact",
+    ),
+    Error(
+        "a prediction keeps the variance that the other columns explain",
+        "posterior/conditioning.py",
+        "(1 + «curvature»)",
+        "0.0 * curvature",
+        "prediction_has_the_exact",
     ),
 ]

@@ -17,21 +17,24 @@ from gibbsmix.sampler.runs.stopping import Settings, begin
 
 _SUBSAMPLES = 3  # Of each size: the fewest whose spread means something.
 # Work for each fit, in about nanoseconds, so that a whole ladder of them takes tens of seconds.
-# A comparison has no answer unless its smallest size converges, so that one may take longer.
-_GROWTH_BUDGET, _COMPARISON_BUDGET, _SMALLEST_BUDGET = 2e9, 2e9, 20e9
+# Once one has not converged, larger ones will not either, and need only give a mean.
+_BUDGET, _MEAN_BUDGET = 8e9, 2e9
+# A comparison has no answer unless its smallest size converges. Larger ones only improve on that.
+_SMALLEST_BUDGET, _LARGER_BUDGET = 30e9, 4e9
 
 
 def k_growth(
     posterior: Posterior, whole: KDraws, progress: bool, executor: Executor | None
 ) -> Growth:
     """See `Fit.k_growth`."""
-    sizes, rng = doubling_sizes(posterior.rows), posterior.rng("growth")
+    sizes, rng, budget = doubling_sizes(posterior.rows), posterior.rng("growth"), _BUDGET
     fits: dict[int, list[KDraws]] = {size: [] for size in sizes}
     with progress_bar(progress, "Fitting subsamples") as show, workers(executor) as pool:
         for done, size in enumerate(np.repeat(sizes, _SUBSAMPLES).tolist()):
             show(done, len(sizes) * _SUBSAMPLES)
             rows = rng.choice(posterior.rows, size, replace=False)
-            fits[size].append(_fit_rows(posterior, rows, _GROWTH_BUDGET, pool))
+            fits[size].append(fit := _fit_rows(posterior, rows, budget, pool))
+            budget = budget if fit.converged else _MEAN_BUDGET
     return growth(fits | {posterior.rows: [whole]})
 
 
@@ -57,7 +60,7 @@ def converging_subsample(
             fits = list(fits)
             for done, i in enumerate(turns):
                 show(done, len(posteriors))
-                fits[i] = _fit_rows(posteriors[i], order[:size], _COMPARISON_BUDGET, pool)
+                fits[i] = _fit_rows(posteriors[i], order[:size], _LARGER_BUDGET, pool)
                 if not fits[i].converged:
                     return best
             best = size, fits

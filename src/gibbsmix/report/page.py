@@ -14,6 +14,7 @@ from gibbsmix.core.messages import Call, Spelling
 from gibbsmix.core.privacy import CROWD
 from gibbsmix.core.words import counted, plural, sentence, singular
 from gibbsmix.posterior import traces
+from gibbsmix.posterior.checking import predictive_check
 from gibbsmix.report import assessment, page_geometry, palette, segments_text
 from gibbsmix.report.column_notes import about_left_out, column_table
 from gibbsmix.report.comparison_text import caption, figures, rounded
@@ -90,6 +91,7 @@ class Report:
             else page_geometry.spans(means[["mean", "lower", "upper"]]),
             "k_bars": page_geometry.k_bars(traces.k_posterior(posterior, fit.converged)),
             "k": fit.k_estimate,
+            "predictive": predictive_check(posterior),
             "k_traces": page_geometry.k_traces(k),
             "convergence": about_run(fit),
             "diagnostics": traces.diagnostics(posterior, fit.converged),
