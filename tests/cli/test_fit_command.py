@@ -1,6 +1,7 @@
 """`gibbsmix fit` and `gibbsmix compare`."""
 
 import json
+import re
 from pathlib import Path
 from unittest import mock
 
@@ -73,6 +74,9 @@ def test_json_is_strict_and_alone_on_stdout(run):
         ("--outcome spend --columns spend,orders", "is the outcome"),
         ("--columns spent", "did you mean 'spend'"),
         ("--segments 0", "--segments"),
+        ("--segments some", "natural"),
+        ("--weights spend", "weights are missing"),
+        ("--weights nothing", "neither a column"),
         ("--name Regulars", "--name"),
         ("--prior py(2,1)", "discount"),
         ("--raw", "modelled without --raw"),
@@ -195,3 +199,44 @@ def test_na_values_are_missing_and_a_flag_that_is_the_outcome_is_not_fitted(run)
     columns = gm.load("o/fit.nc").columns
     assert "3 missing" in columns.reason["balance"]
     assert not columns.used["churn"]
+
+
+def test_weights_set_the_shares_and_are_not_modelled(run):
+    table = customers().assign(
+        people=np.tile([100, 200, 700], 30) + np.random.default_rng(0).integers(60, size=90)
+    )
+    table.to_csv("customers.csv", index=False)
+    table[["customer_id", "people"]][::-1].to_csv("people.csv", index=False)
+    out = run("fit customers.csv --out o SHORT --weights people --segments natural --noun geo").out
+    assert "people" not in gm.load("o/model.nc").encoding.numeric
+    labels = pd.read_csv("o/assignments.csv")["segment"]
+    expected = table["people"].groupby(labels).sum() / table["people"].sum()
+    for weights in ("people", "people.csv"):
+        facts = json.loads(run(f"fit o/fit.nc --weights {weights} --segments natural --json").out)
+        np.testing.assert_allclose([row["share"] for row in facts["profiles"]], expected)
+    assert out.startswith("90 geos in 3 segments")
+    for text in (out, Path("o/report.html").read_text("utf-8")):
+        assert "customer" not in re.sub(r"customers\.csv|customer_id", "", text).lower()
+
+
+def test_the_segments_come_before_k_and_a_renamed_tier_is_still_called_one(run):
+    out = run("fit customers.csv --out o SHORT --segments 4 --name 4=Regulars").out
+    page = Path("o/report.html").read_text("utf-8")
+    for text in (out.lower(), page.partition("<body>")[2].lower()):
+        places = [text.index(x) for x in ("replicability", "for the statistician", "k counts")]
+        assert places == sorted(places)
+        assert "cluster" not in text[: places[1]]
+    assert "tier: Regulars" in out
+    assert page.count("Regulars") == page.count('Regulars <span class="tag">tier') + page.count(
+        "4=Regulars"
+    )
+
+
+def test_a_left_out_column_that_differs_is_pointed_out(run):
+    out = run("fit customers.csv --out o SHORT --columns spend,balance").out
+    assert "--columns channel=model" in " ".join(out.split())
+    assert "--columns channel=model" in Path("o/report.html").read_text("utf-8")
+    columns = gm.load("o/fit.nc").columns
+    assert columns["differs"]["channel"] == pytest.approx(1)
+    assert "differs strongly" in columns["reason"]["channel"]
+    assert columns["differs"][["spend", "customer_id"]].isna().all()

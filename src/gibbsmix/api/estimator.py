@@ -30,7 +30,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
     Parameters that are not listed here are those of `gm.fit`.
 
     Args:
-        n_segments: How many labels. By default as many as the data supports.
+        n_segments: How many labels, or `"natural"`: the `n` of `Fit.segments`.
         random_state: An integer, which is `gm.fit`'s seed, or a `RandomState`.
         verbose: Show the progress bar.
 
@@ -48,7 +48,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         prior: Prior | None = None,
         base: Gaussian | None = None,
         *,
-        n_segments: int | None = None,
+        n_segments: int | str | None = None,
         columns: Columns = None,
         raw: bool = False,
         expected_clusters: float | None = None,
@@ -82,7 +82,7 @@ class BayesianMixture(DensityMixin, BaseEstimator):  # type: ignore[misc]
         Returns:
             This estimator.
         """
-        if self.n_segments is not None:
+        if self.n_segments not in (None, "natural"):
             check_count("n_segments", self.n_segments)
         options = self.get_params(deep=False)
         n, progress = options.pop("n_segments"), options.pop("verbose")

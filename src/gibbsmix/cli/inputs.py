@@ -52,6 +52,15 @@ def column_requests(given: list[str], names: list[str]) -> dict[str, str]:
     return rest | {name: "model" if kind is None else kind for name, kind in kinds.items()}
 
 
+def segments_wanted(given: str | None) -> int | str | None:
+    """`--segments` as `Fit.segments` takes it."""
+    if given is None or given == "natural":
+        return given
+    if not (given.isdecimal() and int(given)):
+        raise InputError(f'--segments takes a whole number from 1, or "natural"; got {given!r}')
+    return int(given)
+
+
 def segment_names(given: list[str]) -> dict[int, str]:
     """`--name 1=Regulars` as a mapping."""
     names = {}

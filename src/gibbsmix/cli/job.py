@@ -17,7 +17,7 @@ from gibbsmix.api.segments_result import Segments
 from gibbsmix.cli import inputs, outputs
 from gibbsmix.cli.options import Modelling, Ordering, Output, Reading, Sampling, Segmenting
 from gibbsmix.cli.order_lines import are_to_roll_up, roll_up_and_say
-from gibbsmix.core.errors import InputError, check_count
+from gibbsmix.core.errors import InputError
 from gibbsmix.core.folders import holding, replacing_together
 from gibbsmix.core.messages import Option
 from gibbsmix.kernels.base import Gaussian
@@ -25,6 +25,7 @@ from gibbsmix.priors.notation import parse_prior
 from gibbsmix.priors.prior import Prior
 from gibbsmix.segments import outcomes
 from gibbsmix.segments.alignment import align, refuse_modelled
+from gibbsmix.segments.building import read_weights
 from gibbsmix.segments.mix import segment_mix
 from gibbsmix.storage import netcdf
 from gibbsmix.tables.names import match_name
@@ -71,14 +72,14 @@ class Job:
 
     def __post_init__(self) -> None:
         asked = self.segmenting
-        if asked.segments is not None:
-            check_count("--segments", asked.segments)
+        self.wanted = inputs.segments_wanted(asked.segments)
         if asked.outcome is not None and self.ordering.holdout is not None:
             raise InputError("--holdout makes the outcome, so it cannot go with --outcome")
         self.names = inputs.segment_names(asked.name or [])
         self.priors: list[Prior] = [parse_prior(text) for text in self.modelling.prior or []]
         self.like = None if asked.like is None else inputs.load_segments(asked.like)
         self.outcome: Any = None
+        self.weights: Any = None
 
     @property
     def is_saved(self) -> bool:
@@ -106,10 +107,12 @@ class Job:
             if columns.get(held_out, "ignore") not in ("describe", "ignore"):
                 raise InputError(f"{held_out!r} is the outcome, so it cannot be in --columns")
             columns[held_out] = "ignore"
+        if weighing := self._find_weights(self.frame):
+            columns.setdefault(weighing, "describe")
         encoding: dict[str, Any] = {"columns": columns or None, "id": model.id, "raw": model.raw}
         if self.rolled is not None:
             encoding["id"] = self.rolled.table.index.name
-        if self.like is not None or self.outcome is not None or self.segmenting.by:
+        if any(x is not None for x in (self.like, self.outcome, self.weights, self.segmenting.by)):
             self._check_against(prepare(self.frame, **encoding))
         base = Gaussian.from_dict({"covariance": model.covariance, "width": model.width})
         settings: dict[str, Any] = {"base": base, "expected_clusters": model.expected_clusters}
@@ -131,6 +134,7 @@ class Job:
                 "Fit the table again with ",
                 Option("outcome", name),
             )
+        self._find_weights(table.frame)
         self._check_against(table)
 
     def _find_outcome(self, frame: pd.DataFrame) -> str | None:
@@ -138,18 +142,31 @@ class Job:
         if (wanted := self.segmenting.outcome) is None:
             self.outcome = None if self.rolled is None else self.rolled.outcome
             return None
-        if name := match_name(wanted, list(frame.columns)):
-            self.outcome = frame[name]
-        elif Path(wanted).exists():
-            how = self.reading
-            self.outcome = read(
-                wanted, decimal=how.decimal, thousands=how.thousands, encoding=how.encoding
-            )
-        else:
-            raise InputError(f"--outcome {wanted!r} is neither a column of the table nor a file")
+        name, self.outcome = self._column_or_file("--outcome", wanted, frame)
         return name
 
+    def _find_weights(self, frame: pd.DataFrame) -> str | None:
+        """Set `weights`, and return their name if they are one of these columns."""
+        if (wanted := self.segmenting.weights) is None:
+            return None
+        name, self.weights = self._column_or_file("--weights", wanted, frame)
+        return name
+
+    def _column_or_file(
+        self, option: str, wanted: str, frame: pd.DataFrame
+    ) -> tuple[str | None, Any]:
+        if name := match_name(wanted, list(frame.columns)):
+            return name, frame[name]
+        if not Path(wanted).exists():
+            raise InputError(f"{option} {wanted!r} is neither a column of the table nor a file")
+        how = self.reading
+        return None, read(
+            wanted, decimal=how.decimal, thousands=how.thousands, encoding=how.encoding
+        )
+
     def _check_against(self, table: Table) -> None:
+        if self.weights is not None:
+            read_weights(self.weights, table)
         if (by := self.segmenting.by) is not None:
             levels = as_labels(align(by, table.ids, table.frame, "--by"))
             segment_mix(levels, pd.Series(1, table.ids), table.gate)
@@ -170,10 +187,11 @@ class Job:
 
     @property
     def _inputs(self) -> list[Path | None]:
-        outcome = self.segmenting.outcome if isinstance(self.outcome, pd.DataFrame) else None
+        given = (self.segmenting.outcome, self.outcome), (self.segmenting.weights, self.weights)
+        files = [Path(name) for name, values in given if name and isinstance(values, pd.DataFrame)]
         like = self.segmenting.like
         earlier = like / "model.nc" if like and like.is_dir() else like
-        return [self.file, earlier, Path(outcome) if outcome else None]
+        return [self.file, earlier, *files]
 
     @contextmanager
     def holding_folder(self, compared: bool) -> Iterator[None]:
@@ -226,7 +244,9 @@ class Job:
 
     def segments(self, fit: Fit) -> Segments:
         """The segments that were asked for. A name for one that is not there costs no run."""
-        segments = fit.segments(self.segmenting.segments, self.like)
+        segments = fit.segments(
+            self.wanted, self.like, weights=self.weights, noun=self.segmenting.noun
+        )
         for number in self.names.keys() - segments.names.keys():
             warnings.warn(f"there is no segment {number} to name", stacklevel=1)
         return segments.rename({n: name for n, name in self.names.items() if n in segments.names})

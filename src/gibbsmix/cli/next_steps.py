@@ -44,9 +44,13 @@ class NextSteps:
     def _saved_fit_suffices(self) -> bool:
         """It holds no other prior, no outcome that was kept out, and no way to read a file."""
         outcome = self.job.outcome
-        if isinstance(outcome, pd.Series):
-            return self.job.is_saved
-        return not self.compared and (outcome is None or self.job.reading == Reading())
+        if self.compared or (isinstance(outcome, pd.Series) and not self.job.is_saved):
+            return False
+        weights = self.job.weights
+        if isinstance(weights, pd.Series) and weights.name not in self.fit.posterior.table.frame:
+            return False
+        has_files = any(isinstance(x, pd.DataFrame) for x in (outcome, weights))
+        return not has_files or self.job.reading == Reading()
 
     def _again(self, verb: str, **changes: Any) -> str:
         """The same run with the same seed, so that it may replace its own results."""

@@ -106,7 +106,12 @@ class Segmenting:
     """What is made of a fit."""
 
     segments: Annotated[
-        int | None, _segment("N", "How many. Default: what the data supports, up to 8.")
+        str | None,
+        _segment(
+            "N|natural",
+            'How many, or "natural" for only the groups that the data itself sets apart. '
+            "Default: about five, and at most 8.",
+        ),
     ] = None
     name: Annotated[
         list[str] | None, _segment("N=TEXT", 'Name a segment: "1=Regulars". Repeat it.')
@@ -118,6 +123,15 @@ class Segmenting:
             "A value to average in each segment, never fitted on: a column, or a file with "
             "the id and one other column.",
         ),
+    ] = None
+    weights: Annotated[
+        str | None,
+        _segment(
+            "COLUMN|FILE", "Survey weights or populations, for the cuts, shares and profiles."
+        ),
+    ] = None
+    noun: Annotated[
+        str | None, _segment("WORD", 'What a row is, such as "store". Default: customer.')
     ] = None
     by: Annotated[
         str | None, _segment("COLUMN", "Show each country's or store's mix of segments.", "--by")

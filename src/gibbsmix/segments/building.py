@@ -38,7 +38,10 @@ def build_segments(
 ) -> Segmentation:
     """See `Fit.segments`."""
     table, wanted, before = posterior.table, check_wanted(n), None
-    noun, weights = choose_noun(table, noun), None if weights is None else _weights(weights, table)
+    noun, weights = (
+        choose_noun(table, noun),
+        None if weights is None else read_weights(weights, table),
+    )
     if like is not None:
         if not isinstance(like, Segmentation):
             raise InputError(f"like must be earlier segments, got {type(like).__name__}")
@@ -128,7 +131,8 @@ def check_wanted(n: int | str | None) -> Wanted:
     return None if n is None else check_count("the number of segments", n)
 
 
-def _weights(given: Any, table: Table) -> Floats:
+def read_weights(given: Any, table: Table) -> Floats:
+    """A weight for each of the table's rows."""
     weights = as_values(given, table.ids, table.frame, "weights").to_numpy()
     if bad := np.count_nonzero(~(np.isfinite(weights) & (weights >= 0))):
         raise InputError(f"weights are missing or negative for {bad:,} of {len(weights):,} rows")
