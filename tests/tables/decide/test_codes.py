@@ -41,6 +41,7 @@ def test_a_code_far_outside_the_scale_is_missing_now_and_at_scoring(values, code
     "values",
     [
         with_codes(AGE, [99]),
+        np.append(AGE[1:], 777_777),
         with_codes(INCOME, [99_999]),
         RANDOM.choice([9, 19, 29, 39, 99], 400),
         RANDOM.integers(-1, 4, 400),

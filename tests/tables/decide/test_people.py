@@ -108,3 +108,9 @@ def test_a_file_without_the_id_column_is_not_numbered_in_silence(tmp_path, name,
         ids = [encoding.select(chunk)[1] for chunk in read_chunks(tmp_path / "new.csv", 100)]
     assert len(caught) == 1
     assert ids[2][0] == ("C200" if name == "client_no" else 200)
+
+
+def test_neither_a_date_of_login_nor_a_referrer_is_the_person():
+    days = (pd.Timestamp("2024-01-01") + pd.to_timedelta(PERSON, "D")).strftime("%Y-%m-%d")
+    table = prepare(visits(id=range(300), last_login=days, referrer_user_id=7000 + PERSON))
+    assert (table.people.count, table.decisions.kind["last_login"]) == (300, "date")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gibbsmix.core.privacy import CROWD
-from gibbsmix.tables import names
+from gibbsmix.tables import hints, names
 from gibbsmix.tables.decide.tally import Tally
 
 _CODES = {
@@ -52,8 +52,10 @@ def missing_codes(tally: Tally) -> tuple[float, ...]:
         """The run of possible codes at one end."""
         run = []
         for place in places[:4]:
-            is_short = values[place] in short and tally.counts[place] >= CROWD
-            if not (is_short or abs(values[place]) in _CODES) or values[place] * short[0] < 0:
+            value, is_shared = values[place], tally.counts[place] >= CROWD
+            # A code is quoted and saved, and one so long could be somebody's real amount.
+            is_long = abs(value) in _CODES and (is_shared or abs(value) < 10_000)
+            if not (is_long or (value in short and is_shared)) or value * short[0] < 0:
                 break
             run.append(place)
         return run
@@ -82,18 +84,18 @@ def _stands_out(tally: Tally, place: int, rest: slice) -> bool:
 def are_labels(name: str, tally: Tally) -> bool:
     """Whether numbers stand for labels: by their name, or because there are so few."""
     distinct = len(tally.values)
-    is_grouping = names.hints_grouping(name) and distinct <= min(60, tally.rows / 5)
-    is_named = is_grouping or names.hints_code(name) or names.names_id(name)
+    is_grouping = hints.hints_grouping(name) and distinct <= min(60, tally.rows / 5)
+    is_named = is_grouping or hints.hints_code(name) or hints.names_id(name)
     return (is_named and tally.is_whole) or (distinct <= 3 and tally.rows >= 3 * distinct)
 
 
 def are_date_parts(name: str, tally: Tally) -> bool:
     """Whether numbers are a day, a month or another part of a date. A year of birth is an age."""
     spelled, (low, high) = names.words(name), tally.values[[0, -1]]
-    if names.hints_quantity(name) or not tally.is_whole or (low, high) == (0, 1):
+    if hints.hints_quantity(name) or not tally.is_whole or (low, high) == (0, 1):
         return False
     if re.search(rf"\b({_YEAR})\b", spelled) and 1900 <= low <= high <= 2100:
-        return not names.hints_birth(name)
+        return not hints.hints_birth(name)
     for word, (first, last) in _CYCLES.items():
         if first <= low <= high <= last and re.search(rf"\b({word})\b", spelled):
             # A count thins out towards its largest values, and a calendar does not.

@@ -14,7 +14,8 @@ from gibbsmix.tables.decide.decision import Decision, derived, modelled
 from gibbsmix.tables.decide.derived import find_derived
 from gibbsmix.tables.decide.kinds import REQUESTS, Judge
 from gibbsmix.tables.decide.sums import find_duplicates
-from gibbsmix.tables.names import error_of, find_name, match_name
+from gibbsmix.tables.hints import error_of
+from gibbsmix.tables.names import find_name, match_name
 from gibbsmix.tables.read.values import is_numeric
 
 Columns = Mapping[Any, str] | Iterable[Hashable] | None

@@ -16,7 +16,7 @@ from gibbsmix.core.arrays import Bools, Floats
 from gibbsmix.tables.decide.monotone import is_monotone
 from gibbsmix.tables.decide.sums import unit_columns
 from gibbsmix.tables.decide.tally import Tally, spread_rows
-from gibbsmix.tables.names import hints_ratio, hints_transform
+from gibbsmix.tables.hints import hints_ratio, hints_transform
 
 _SAMPLE_ROWS = 1_000
 _MOST_SOURCES = 3
@@ -207,7 +207,7 @@ def _holds_locally(cells: Floats, target: Floats, fit: _Fit) -> bool:
 def _lateness(
     names: list[str], plain: Floats, view: Floats, column: int, members: list[int]
 ) -> tuple[bool, bool, bool, float]:
-    """How likely a column is the one that was computed: by its name, its rounding or its spread."""
+    """How likely a column is the one that was computed: by its name, its rounding or its fit."""
     values, fit = plain[:, column], _fit(view, column, [i for i in members if i != column], 3)
     if fit.error > _NEAR:
         return False, False, False, -fit.error
@@ -217,5 +217,13 @@ def _lateness(
     step, is_finest = steps[members.index(column)], steps.count(0) == 1 or fit.error < 1e-9
     # Only the computed column is off by just its own rounding, which is up to half a step.
     is_computed = bool(0.3 * step < _high(errors) < 0.7 * step if step else is_finest)
-    spread = float(_high(view[fit.rows, column] - np.median(view[fit.rows, column])))
-    return True, hints_ratio(names[column]), is_computed, column if is_computed else spread
+    if is_computed:
+        return True, hints_ratio(names[column]), True, column
+    # Else the best determined goes, which loses least. In an exact sum that is the widest.
+    spread = _high(view[fit.rows, column] - np.median(view[fit.rows, column]))
+    return (
+        True,
+        hints_ratio(names[column]),
+        False,
+        -fit.error if fit.error > 1e-9 else float(spread),
+    )

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from gibbsmix.tables.decide.tally import Tally
-from gibbsmix.tables.names import hints_id, hints_owner, names_id, names_row_number, words
+from gibbsmix.tables.hints import hints_id, hints_owner, names_id, names_row_number
+from gibbsmix.tables.names import words
+from gibbsmix.tables.read.dates import holds_dates
 from gibbsmix.tables.read.labels import as_ids, sample
 
 _MANY = 20
@@ -26,6 +28,8 @@ def identifies(column: pd.Series) -> bool:
         return True
     if owner == "thing" or (is_number and not cells.str.isdecimal().all()):
         return False
+    if not is_number and (holds_dates(cells) or cells.str.contains(r"^\d+ days?\b").all()):
+        return False  # Such as `last_login`.
     if names_id(name):
         return len(cells) >= (2 if owner else _MANY)
     if is_number:  # Counts such as `visit` or `email` are small, and these are not.

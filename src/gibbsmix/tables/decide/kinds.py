@@ -8,7 +8,7 @@ import pandas as pd
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Message
 from gibbsmix.core.privacy import CROWD
-from gibbsmix.tables import names
+from gibbsmix.tables import hints, names
 from gibbsmix.tables.decide import codes
 from gibbsmix.tables.decide.decision import NO, YES, Decision, unless
 from gibbsmix.tables.decide.ids import id_evidence, identifies
@@ -89,7 +89,7 @@ class Judge:
             kind = self.request if self.request in LABEL_KINDS else kind
             reason = Message(f"{what}; modelled, as asked")
             return Decision(kind, reason, "model", parsed, levels=levels)
-        if names.hints_postal(name):
+        if hints.hints_postal(name):
             describes = "a postal code"
         elif kind != "flag" and codes.label_date_parts(name, every):
             describes = "part of a date"
@@ -156,7 +156,7 @@ class Judge:
         if not self.asked:
             if codes.are_date_parts(name, tally):
                 return self._labels(numbers, True, "part of a date")
-            if names.hints_postal(name) and tally.is_whole:
+            if hints.hints_postal(name) and tally.is_whole:
                 return self._labels(numbers, True)
             if evidence := id_evidence(name, tally):
                 return Decision("id", unless(evidence, "If a quantity", name, "model"))
@@ -183,7 +183,7 @@ def _too_many(name: str, parsed: pd.Series, filled: int) -> Decision | None:
         return Decision("id", Message("a different label for each customer"))
     if levels > 50 and 5 * levels > filled:
         reason = Message(f"{levels:,} different labels: too many to describe a segment")
-        return Decision("id" if names.hints_id(name) else "text", reason)
+        return Decision("id" if hints.hints_id(name) else "text", reason)
     return None
 
 
@@ -192,7 +192,7 @@ def _is_rating(name: str, tally: Tally) -> bool:
     low, high = tally.values[[0, -1]]
     if low < 0 or high > 10 or not tally.is_whole or (len(tally.values) == 2 and high > low + 1):
         return False
-    if names.hints_rating(name):
+    if hints.hints_rating(name):
         return True
     top_share = tally.counts[-1] / tally.rows
     if low >= 1 and high == 5:

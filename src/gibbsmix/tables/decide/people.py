@@ -10,7 +10,7 @@ from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.privacy import CROWD, Gate
 from gibbsmix.tables.decide.ids import person_column
 from gibbsmix.tables.decide.tally import Tally
-from gibbsmix.tables.names import names_row_number
+from gibbsmix.tables.hints import names_row_number
 from gibbsmix.tables.read.labels import as_ids
 
 _PILE_ROWS = 10

@@ -13,7 +13,8 @@ from gibbsmix.core.errors import DataWarning, InputError, warn
 from gibbsmix.core.messages import Option
 from gibbsmix.tables.encode.scales import Scale
 from gibbsmix.tables.encode.transforms import Transform
-from gibbsmix.tables.names import find_name, hints_owner, match_name, name_cell, names_id
+from gibbsmix.tables.hints import hints_owner, names_id
+from gibbsmix.tables.names import find_name, match_name, name_cell
 from gibbsmix.tables.read.dates import Calendar, as_dates
 from gibbsmix.tables.read.labels import BLANK, as_labels, label_key
 from gibbsmix.tables.read.sources import as_frame, is_path, is_unnamed, row_ids

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from gibbsmix.core.errors import InputError
-from gibbsmix.tables.names import hints_birth, hints_date, name_cell, names_id
+from gibbsmix.tables.hints import hints_birth, hints_date, names_id
+from gibbsmix.tables.names import name_cell
 from gibbsmix.tables.read.labels import as_text, sample
 from gibbsmix.tables.read.numerals import is_filled
 from gibbsmix.tables.read.values import as_numbers, from_days, is_dated, is_numeric, without_zone

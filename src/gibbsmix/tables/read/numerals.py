@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from gibbsmix.core.arrays import Bools, Floats
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Option
-from gibbsmix.tables.names import hints_code, hints_id, name_cell, names_id
+from gibbsmix.tables.hints import hints_code, hints_id, names_id
+from gibbsmix.tables.names import name_cell
 from gibbsmix.tables.read.labels import sample
 
 # Missing among numbers, though in a column of text each may be a category.

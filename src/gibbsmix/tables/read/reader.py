@@ -15,7 +15,8 @@ import pyarrow as pa
 
 from gibbsmix.core.errors import DataWarning, InputError, check_count, warn
 from gibbsmix.tables import limits
-from gibbsmix.tables.names import clean_names, names_id
+from gibbsmix.tables.hints import names_id
+from gibbsmix.tables.names import clean_names
 from gibbsmix.tables.read import extra_rows, numerals
 from gibbsmix.tables.read.blocks import text_blocks
 from gibbsmix.tables.read.delimited import open_text, text_rows, undecodable

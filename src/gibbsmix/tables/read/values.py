@@ -9,7 +9,8 @@ from pandas.api import types
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Option
-from gibbsmix.tables.names import hints_duration, name_cell
+from gibbsmix.tables.hints import hints_duration
+from gibbsmix.tables.names import name_cell
 from gibbsmix.tables.read import numerals
 from gibbsmix.tables.read.labels import as_text, sample
 
