@@ -19,13 +19,16 @@ from gibbsmix.posterior.posterior import spaced
 from gibbsmix.segments.groups.moments import only_columns, pooled, within_ends
 from gibbsmix.segments.groups.pool import Pool
 
-_PINNED = 0.04
+_PINNED = 0.045
 """The share of rows that a draw may move across the borders. Tiles move 0.05 to 0.2 of theirs."""
+_HIDDEN = 0.08
+"""Of what the bells gain over one Gaussian, the share that they may still miss where their borders
+are twice as firm. A small bell that lies within a large one has no rows of its own."""
 _LEAST_DISTANCE = 1.5
 """Between two bells' means, in sds. Nearer ones only draw a skew or a heavy tail."""
 _BESIDE_A_LABEL = 3.0
 """The same in the other columns, where a label or a floor does most to part two bells."""
-_FITS, _PAYS = 2.0, 5.0
+_FITS, _PAYS = 2.0, 4.0
 """In nats, times the log of the rows, as in BIC: a loss of fit that is noise, and a sure gain."""
 _NEAR_ENOUGH = 0.07
 """Nats a row. No real group is quite Gaussian. One uniform column loses 0.18."""
@@ -55,6 +58,11 @@ class Fits:
         own = self._density(bells.take(bells.weights > 0), np.flatnonzero(rows), without)
         lost = self._drawn(without)[rows, None] - own + math.log(len(self.pool.mixtures))
         return float((self.pool.weights[rows] @ lost).min())
+
+    def bells(self, votes: Ints, which: list[int]) -> Mixtures:
+        """One Gaussian for each of these votes, which are in ascending order."""
+        places = np.where(np.isin(votes, which), np.searchsorted(which, votes), -1)
+        return pooled(self._clusters[0], places)
 
     def _drawn_density(self, without: tuple[int, ...]) -> Floats:
         mixtures = self.pool.mixtures
@@ -91,27 +99,22 @@ def bells_within(fits: Fits, draws: Ints, rows: Bools, pieces: Ints) -> Ints:
         pieces: For each row, the cluster that most draws give it. None lies in two groups.
     """
     pool = fits.pool
-    votes, own = pool.votes(pieces), list(np.unique(pieces[rows]))
-    noise = _FITS * math.log(pool.weights[rows].sum())
+    votes = pool.votes(pieces)
+    own = np.intersect1d(pieces[rows], votes).tolist()
+    noise, sure = np.array([_FITS, _PAYS]) * math.log(pool.weights[rows].sum())
     bell_of = np.append(np.arange(pieces.max() + 1), -1)  # The last is for clusters with no vote.
-    whole = np.where(np.isin(votes, own), own[0], votes)
-    if len(own) < 2 or not fits(votes, rows) <= noise < fits(whole, rows):
+    gain = fits(np.where(np.isin(votes, own), own[0], votes), rows) if len(own) > 1 else 0.0
+    if gain < sure or (missed := fits(votes, rows)) > max(noise, _HIDDEN * gain):
         return np.zeros_like(bell_of)
     chances, count = _chances(pool, draws, rows, votes, own), len(own)
     weights = pool.weights[rows] / pool.weights[rows].sum()
-    while True:
-        shifts = chances - chances.mean(axis=0)
-        if weights @ np.abs(shifts).mean(axis=0).sum(axis=1) / 2 <= _PINNED:
-            break
-        gained, lost = (x.reshape(-1, len(own)).clip(0) for x in (shifts, -shifts))
-        traded = np.sqrt(gained).T @ np.sqrt(lost)
-        sizes = weights @ chances.mean(axis=0)
-        loosest = np.triu(traded + traded.T, 1) / np.minimum.outer(sizes, sizes).clip(1e-9)
-        a, b = divmod(int(loosest.argmax()), len(own))
+    while (moved := _moved(chances, weights)) > _PINNED:
+        a, b = _loosest(chances, weights)
         chances[:, :, a] += chances[:, :, b]
         chances, bell_of[bell_of == own[b]] = np.delete(chances, b, axis=2), own[a]
         del own[b]
-    if len(own) < count and fits(bell_of[votes], rows) > noise:
+    is_firm = len(own) == count and moved <= _PINNED / 2
+    if not is_firm and (missed if len(own) == count else fits(bell_of[votes], rows)) > noise:
         return np.zeros_like(bell_of)
     while pair := _unsupported(fits, rows, bell_of[votes], own):
         bell_of[bell_of == pair[1]] = pair[0]
@@ -128,16 +131,30 @@ def _chances(pool: Pool, draws: Ints, rows: Bools, votes: Ints, own: list[int]) 
     return np.pad(each, ((0, 0), (0, 0), (0, len(own) - each.shape[2])))
 
 
+def _moved(chances: Floats, weights: Floats) -> float:
+    """The share of rows that a draw moves from where the mean of the draws has them."""
+    return float(weights @ np.abs(chances - chances.mean(axis=0)).mean(axis=0).sum(axis=1) / 2)
+
+
+def _loosest(chances: Floats, weights: Floats) -> tuple[int, int]:
+    """The two pieces that trade most rows from draw to draw, for the size of the smaller."""
+    shifts, sizes = chances - chances.mean(axis=0), weights @ chances.mean(axis=0)
+    gained, lost = (np.sqrt(x.reshape(-1, len(sizes)).clip(0)) for x in (shifts, -shifts))
+    traded = (gained.T @ lost + lost.T @ gained + 1e-9) / np.minimum.outer(sizes, sizes).clip(1e-9)
+    a, b = divmod(int(np.triu(traded, 1).argmax()), len(sizes))
+    return a, b
+
+
 def _unsupported(fits: Fits, rows: Bools, votes: Ints, own: list[int]) -> tuple[int, int] | None:
     """The two bells with least to tell them apart, if that is only a label, a floor or a width."""
     pool = fits.pool
-    bells = pooled(pool.mixtures, votes)
+    bells = fits.bells(votes, own)
     ends = np.isinf(pool.cells.lower) != np.isinf(pool.cells.upper)
     homes = votes[pool.clusters[-1]]
     at_floor = {k: 2 * ends[homes == k].sum(axis=0) > np.count_nonzero(homes == k) for k in own}
     found = []
     for a, b in combinations(own, 2):
-        pair = bells.take(np.isin(np.arange(len(bells.weights)), (a, b)))
+        pair = bells.take(np.isin(own, (a, b)))
         floors = np.flatnonzero(at_floor[a] != at_floor[b])
         without = (*floors.tolist(), *_strongest_category(pair))
         whole, rest = _squared_distance(pair, ()), _squared_distance(pair, without)
@@ -153,10 +170,15 @@ def _unsupported(fits: Fits, rows: Bools, votes: Ints, own: list[int]) -> tuple[
 
 
 def _squared_distance(pair: Mixtures, without: tuple[int, ...]) -> float:
-    """Mahalanobis', to which a category adds 8 times Bhattacharyya's, as a Gaussian column does."""
+    """Eight times Bhattacharyya's, which is Mahalanobis' for two Gaussians of one covariance.
+
+    A difference in shape counts for a third, and one in width not at all: heavy tails make those.
+    """
     kept = np.setdiff1d(np.arange(pair.columns), without)
-    gap = (pair.means[0] - pair.means[1])[kept]
-    numeric = gap @ np.linalg.solve(pair.covariances.mean(axis=0)[np.ix_(kept, kept)], gap)
+    gap, matrices = (pair.means[0] - pair.means[1])[kept], pair.covariances[:, kept][:, :, kept]
+    numeric = gap @ np.linalg.solve(matrices.mean(axis=0), gap)
+    widths = np.exp(np.linalg.slogdet(matrices)[1] / max(len(kept), 1))
+    numeric += 4 / 3 * np.linalg.slogdet((matrices / widths[:, None, None]).mean(axis=0))[1]
     overlaps = [
         np.sqrt(shares[0] * shares[1]).sum()
         for c, shares in enumerate(pair.level_probabilities, pair.columns)

@@ -19,8 +19,12 @@ from gibbsmix.segments.groups.pool import Pool, compact
 
 _DEEP = 0.42
 """A valley's height over the lower peak's. Equal Gaussians have that at 3.5 sds apart."""
+_VERY_DEEP = 0.2
+"""The same between two sets that a pair links. A curve seen from its side has a shallower one."""
 _CHANCE_ROWS = 30.0
 """Few rows leave gaps by chance. With this many on its smaller side, a valley is half as deep."""
+_THIN = 2.0
+"""A bridge counts in full if the clusters on both sides are no more than this times as large."""
 _BLUR = 0.25
 """Of a cluster's mean width. A gap much narrower than the clusters are long is only a stripe."""
 _HALF_LINE = 1.5
@@ -60,18 +64,26 @@ def linked(pool: Pool, rows: Rows, draw: int) -> Ints:
     drawn = pool.mixtures.take(np.isin(np.arange(len(pool.mixtures.weights)), present))
     clusters = _Clusters(drawn, rows, labels)
     a, b = np.triu_indices(len(present), 1)
-    depths = clusters.pair_depths(a, b)
-    sets, refused = np.arange(len(present)), set()
-    for pair in np.argsort(-depths)[: np.count_nonzero(depths > _DEEP)]:
+    sizes, heights = clusters.mixture.weights, clusters.pair_heights(a, b)
+    smaller = np.minimum(sizes[a], sizes[b])
+    bounds = heights * (1 + _CHANCE_ROWS / smaller)
+    sets, largest, refused = np.arange(len(present)), sizes.copy(), set()
+    for pair in np.argsort(-bounds)[: np.count_nonzero(bounds > _DEEP)]:
         first, second = sorted((sets[a[pair]], sets[b[pair]]))
-        sides = np.where(sets == first, 0, np.where(sets == second, 1, -1))
-        if first == second or sides.tobytes() in refused:
+        peak = min(largest[first], largest[second])
+        # A small cluster joins a set, but is too thin a bridge between two sets of large ones.
+        height = heights[pair] * min(_THIN * smaller[pair] / peak, 1)
+        chance = 1 + _CHANCE_ROWS / peak
+        if first == second or height * chance <= _DEEP:
             continue
-        # A broad, thin cluster has no valley with any other, and must not link them all.
-        if np.count_nonzero(sides >= 0) == 2 or clusters.set_depth(sides) > _DEEP:
-            sets[sets == second] = first
-        else:
+        # Neither is a broad cluster, which has no valley with any other.
+        sides = np.where(sets == first, 0, np.where(sets == second, 1, -1))
+        if sides.tobytes() in refused or (
+            np.count_nonzero(sides >= 0) > 2 and clusters.set_height(sides) * chance <= _VERY_DEEP
+        ):
             refused.add(sides.tobytes())
+            continue
+        sets[sets == second], largest[first] = first, max(largest[first], largest[second])
     return np.asarray(present[sets[labels]])
 
 
@@ -94,8 +106,8 @@ class _Clusters:
             drawn, weights=sizes, means=self.centres[:, :d], covariances=self.within + noise
         )
 
-    def pair_depths(self, a: Ints, b: Ints) -> Floats:
-        """`_depth` for these pairs."""
+    def pair_heights(self, a: Ints, b: Ints) -> Floats:
+        """`_height` for these pairs."""
         count = len(self.members)
         lines = np.zeros((count, count, self.centres.shape[1]))
         lines[a, b] = lines[b, a] = directions(self.mixture, a, b)
@@ -103,10 +115,10 @@ class _Clusters:
         variances = np.array([self._variances(k, lines[k]) for k in range(count)])
         own, other = np.column_stack([a, b]), np.column_stack([b, a])
         ends = means[own, other]
-        return _depth(self.mixture.weights[own], ends, variances[own, other], ends)
+        return _height(self.mixture.weights[own], ends, variances[own, other], ends)
 
-    def set_depth(self, sides: Ints) -> float:
-        """`_depth` for the clusters on side 0 and those on side 1."""
+    def set_height(self, sides: Ints) -> float:
+        """`_height` for the clusters on side 0 and those on side 1."""
         line = directions(pooled(self.mixture, sides), np.array([0]), np.array([1]))
         inside, d = np.flatnonzero(sides >= 0), self.mixture.columns
         means, sizes = self.centres @ line[0], self.mixture.weights
@@ -114,7 +126,7 @@ class _Clusters:
         variances = self._shrunk(inside, (self.mean_of @ seen - means**2)[inside], line)
         ends = [np.average(means[sides == side], weights=sizes[sides == side]) for side in (0, 1)]
         return float(
-            _depth(sizes[None, inside], means[None, inside], variances[None], np.array([ends]))[0]
+            _height(sizes[None, inside], means[None, inside], variances[None], np.array([ends]))[0]
         )
 
     def _variances(self, k: int, lines: Floats) -> Floats:
@@ -149,7 +161,7 @@ def directions(mixture: Mixtures, a: Ints, b: Ints) -> Floats:
     return np.hstack([numeric, odds * (column != evidence.argmax(axis=1)[:, None])])
 
 
-def _depth(sizes: Floats, means: Floats, variances: Floats, ends: Floats) -> Floats:
+def _height(sizes: Floats, means: Floats, variances: Floats, ends: Floats) -> Floats:
     """For (line, cluster) Gaussians, the lowest valley between two ends over its lower peak."""
     points = ends[:, :1] + _STEPS * (ends[:, 1:] - ends[:, :1])
     variances = variances[:, None, :] + 0.01
@@ -157,7 +169,4 @@ def _depth(sizes: Floats, means: Floats, variances: Floats, ends: Floats) -> Flo
     density = (sizes[:, None, :] * np.exp(-0.5 * squares) / np.sqrt(variances)).sum(axis=2)
     left = np.maximum.accumulate(density, axis=1)
     right = np.maximum.accumulate(density[:, ::-1], axis=1)[:, ::-1]
-    heights = (density / np.minimum(left, right).clip(1e-300)).min(axis=1)
-    beyond = (sizes * (means > ends.mean(axis=1, keepdims=True))).sum(axis=1)
-    smaller = np.minimum(beyond, sizes.sum(axis=1) - beyond).clip(1)
-    return np.asarray(heights * (1 + _CHANCE_ROWS / smaller))
+    return np.asarray((density / np.minimum(left, right).clip(1e-300)).min(axis=1))
