@@ -240,3 +240,16 @@ def test_a_left_out_column_that_differs_is_pointed_out(run):
     assert columns["differs"]["channel"] == pytest.approx(1)
     assert "differs strongly" in columns["reason"]["channel"]
     assert columns["differs"][["spend", "customer_id"]].isna().all()
+
+
+def test_guide_cuts_the_segments_for_the_outcome_and_scores_without_it(run, refused):
+    table = customers(300)
+    table.assign(later=table["orders"] * 10.0 + table.index % 7).to_csv("with.csv", index=False)
+    table.to_csv("without.csv", index=False)
+    out = run("fit with.csv --out o SHORT --outcome later --guide --segments 4").out
+    assert "highest predicted later" in out
+    assert gm.load("o/model.nc").guide.explained > 0.8
+    run("score o/model.nc without.csv --out scored.csv")
+    scored, fitted = (pd.read_csv(name)["segment"] for name in ("scored.csv", "o/assignments.csv"))
+    pd.testing.assert_series_equal(scored, fitted)
+    assert "--guide needs an outcome" in refused("fit with.csv --guide")

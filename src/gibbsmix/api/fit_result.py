@@ -232,6 +232,7 @@ class Fit(Population):
         n: int | str | None = None,
         like: Segments | None = None,
         *,
+        outcome: Any = None,
         weights: Any = None,
         noun: str | None = None,
     ) -> Segments:
@@ -241,14 +242,17 @@ class Fit(Population):
             n: How many, or `"natural"` for the natural groups as they are. By default about five
                 and at most 8, or one for each natural group where each is one bell.
             like: Earlier segments, whose tiers, numbers and names are kept where they continue.
-            weights: Survey weights or populations, for the cuts, the shares and the profiles. They
-                are given in any form that `Segments.summarize` takes.
+            outcome: An amount or a yes/no, in any form that `Segments.summarize` takes. The
+                segments are then tiers of its prediction, and score new rows without it.
+            weights: Survey weights or populations, in any such form, for the cuts, the shares and
+                the profiles.
             noun: What a row is called, such as `"store"`. By default a customer.
 
         Returns:
             The segments, with their profiles and the model that scores new rows.
         """
-        return Segments.of(build_segments(self.posterior, n, like, weights=weights, noun=noun))
+        found = build_segments(self.posterior, n, like, outcome=outcome, weights=weights, noun=noun)
+        return Segments.of(found)
 
     def to_arviz(self, log_likelihood: bool = True, segments: Segments | None = None) -> Any:
         """Export the draws for ArviZ. The manual's page on ArviZ lists the groups.

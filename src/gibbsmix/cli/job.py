@@ -75,6 +75,12 @@ class Job:
         self.wanted = inputs.segments_wanted(asked.segments)
         if asked.outcome is not None and self.ordering.holdout is not None:
             raise InputError("--holdout makes the outcome, so it cannot go with --outcome")
+        if asked.guide and asked.outcome is None and self.ordering.holdout is None:
+            raise InputError(
+                "--guide needs an outcome", "Add --outcome, or --holdout for order lines"
+            )
+        if asked.guide and self.wanted == "natural":
+            raise InputError("--guide makes tiers, so it cannot go with --segments natural")
         self.names = inputs.segment_names(asked.name or [])
         self.priors: list[Prior] = [parse_prior(text) for text in self.modelling.prior or []]
         self.like = None if asked.like is None else inputs.load_segments(asked.like)
@@ -244,8 +250,9 @@ class Job:
 
     def segments(self, fit: Fit) -> Segments:
         """The segments that were asked for. A name for one that is not there costs no run."""
+        guide = self.outcome if self.segmenting.guide else None
         segments = fit.segments(
-            self.wanted, self.like, weights=self.weights, noun=self.segmenting.noun
+            self.wanted, self.like, outcome=guide, weights=self.weights, noun=self.segmenting.noun
         )
         for number in self.names.keys() - segments.names.keys():
             warnings.warn(f"there is no segment {number} to name", stacklevel=1)

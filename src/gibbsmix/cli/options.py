@@ -124,6 +124,12 @@ class Segmenting:
             "the id and one other column.",
         ),
     ] = None
+    guide: Annotated[
+        bool,
+        _segment(
+            None, "Cut the segments to differ in --outcome, or in --holdout's spend.", "--guide"
+        ),
+    ] = False
     weights: Annotated[
         str | None,
         _segment(

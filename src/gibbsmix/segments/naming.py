@@ -96,9 +96,12 @@ def ranked(rank: int, count: int) -> str:
     """Such as "highest" or "second highest", for a rank from zero."""
     if 1 < count <= 3:
         return ("higher", "middle", "lower")[rank * 2 // (count - 1)]
-    if rank in (0, count - 1):
-        return "lowest" if rank else "highest"
-    return f"{_ORDINALS[rank - 1] if rank <= len(_ORDINALS) else f'no. {rank + 1}'} highest"
+    end, steps = ("high", rank) if 2 * rank < count else ("low", count - 1 - rank)
+    if not steps:
+        return f"{end}est"
+    if count <= 5:
+        return end if steps == 1 else "middle"
+    return f"{_ORDINALS[steps - 1] if steps <= len(_ORDINALS) else f'no. {steps + 1}'} {end}est"
 
 
 def level_label(column: str, percentile: float, kind: str) -> str:

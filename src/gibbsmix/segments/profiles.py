@@ -148,7 +148,14 @@ def _quantity(
     medians = [spell(m) for m in (from_days(quartiles[:, 0]) if dated else quartiles[:, 0])]
     labels, evidence = [], []
     for segment, (median, low, high) in enumerate(quartiles[:-1]):
-        label = naming.level_label(name, percentiles[segment], "date" if dated else kind)
+        # Over a pile at a floor, the next value up has a high percentile without being high.
+        lower, higher = (
+            np.count_nonzero(side * (percentiles - percentiles[segment]) > 0) for side in (-1, 1)
+        )
+        is_middle = lower == higher and abs(percentiles[segment] - 0.5) < 0.25
+        label = naming.level_label(
+            name, 0.5 if is_middle else percentiles[segment], "date" if dated else kind
+        )
         text = f"median {name} {medians[segment]} against {medians[-1]} overall"
         if medians[segment] in (medians[-1], "nan"):
             text = f"{name} at percentile {100 * percentiles[segment]:.0f} on average"
@@ -199,6 +206,6 @@ def spell(value: Any) -> str:
         return f"{value:%Y-%m-%d}"
     if pd.isna(value):
         return "nan"
-    if 1000 <= abs(value) < 1e15:
+    if 100 <= abs(value) < 1e15:
         return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.0f}"
-    return f"{value:.3g}" if abs(value) < 100 else f"{value:.4g}"
+    return f"{value:.3g}"
