@@ -18,23 +18,24 @@ from gibbsmix.sampler.runs.stopping import Settings, begin
 _SUBSAMPLES = 3  # Of each size: the fewest whose spread means something.
 # Work for each fit, in about nanoseconds, so that a whole ladder of them takes tens of seconds.
 # Once one has not converged, larger ones will not either, and need only give a mean.
-_BUDGET, _MEAN_BUDGET = 8e9, 2e9
-# A comparison has no answer unless its smallest size converges. Larger ones only improve on that.
-_SMALLEST_BUDGET, _LARGER_BUDGET = 30e9, 4e9
+_HOPEFUL, _FOR_A_MEAN = Settings(budget=8e9), Settings(budget=2e9)
+# A comparison has no answer unless its smallest size converges, so that run is slow to give up.
+# Larger sizes only improve on the answer.
+_SMALLEST, _LARGER = Settings(budget=60e9, hope=10), Settings(budget=4e9)
 
 
 def k_growth(
     posterior: Posterior, whole: KDraws, progress: bool, executor: Executor | None
 ) -> Growth:
     """See `Fit.k_growth`."""
-    sizes, rng, budget = doubling_sizes(posterior.rows), posterior.rng("growth"), _BUDGET
+    sizes, rng, settings = doubling_sizes(posterior.rows), posterior.rng("growth"), _HOPEFUL
     fits: dict[int, list[KDraws]] = {size: [] for size in sizes}
     with progress_bar(progress, "Fitting subsamples") as show, workers(executor) as pool:
         for done, size in enumerate(np.repeat(sizes, _SUBSAMPLES).tolist()):
             show(done, len(sizes) * _SUBSAMPLES)
             rows = rng.choice(posterior.rows, size, replace=False)
-            fits[size].append(fit := _fit_rows(posterior, rows, budget, pool))
-            budget = budget if fit.converged else _MEAN_BUDGET
+            fits[size].append(fit := _fit_rows(posterior, rows, settings, pool))
+            settings = settings if fit.converged else _FOR_A_MEAN
     return growth(fits | {posterior.rows: [whole]})
 
 
@@ -52,7 +53,7 @@ def converging_subsample(
     with progress_bar(progress, "Comparing K on fewer rows") as show, workers(executor) as pool:
         for posterior in posteriors:
             show(len(fits), len(posteriors))
-            fits.append(_fit_rows(posterior, order[:LEAST_ROWS], _SMALLEST_BUDGET, pool))
+            fits.append(_fit_rows(posterior, order[:LEAST_ROWS], _SMALLEST, pool))
         best = LEAST_ROWS, fits
         for size in larger if all(fit.converged for fit in fits) else []:
             # The prior with the most clusters is the likeliest to fail, and so spares the others.
@@ -60,19 +61,18 @@ def converging_subsample(
             fits = list(fits)
             for done, i in enumerate(turns):
                 show(done, len(posteriors))
-                fits[i] = _fit_rows(posteriors[i], order[:size], _LARGER_BUDGET, pool)
+                fits[i] = _fit_rows(posteriors[i], order[:size], _LARGER, pool)
                 if not fits[i].converged:
                     return best
             best = size, fits
     return best
 
 
-def _fit_rows(posterior: Posterior, rows: Ints, budget: float, executor: Executor) -> KDraws:
+def _fit_rows(posterior: Posterior, rows: Ints, settings: Settings, executor: Executor) -> KDraws:
     """An exact fit of these rows, under the whole table's encoding, prior and base."""
     cells, seed = posterior.table.cells.take(rows), posterior.seed + int(rows.sum())
     model = build_model(cells, posterior.prior, posterior.measure, shuffle(len(rows), seed))
-    table, settings = replace(posterior.table, cells=cells), Settings(budget=budget)
-    around = Surroundings(executor=executor)
+    table, around = replace(posterior.table, cells=cells), Surroundings(executor=executor)
     run, complete = finish(table, model, begin(model, settings, seed), settings, around)
     if not complete:
         raise KeyboardInterrupt

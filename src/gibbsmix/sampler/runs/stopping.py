@@ -53,6 +53,8 @@ class Settings:
     moves: Moves | None = None
     budget: float = _BUDGET
     """The most work to spend, where `draws` is not given."""
+    hope: float = _HOPE
+    """A run gives up on K once it seems to need this many times its budget."""
 
     def __post_init__(self) -> None:
         for name, least in (("chains", 1), ("draws", 1), ("warmup", 0), ("thin", 1)):
@@ -103,7 +105,7 @@ def go_on(
     each = iteration_work(model, model.rows, float(traces["k"].mean()))
     spent = each * run.goal.iterations * len(run.chains)
     # A run may not yet be able to tell, so it looks again as soon as it could.
-    budget, hope = settings.budget, _HOPE * settings.budget / (spent * verdict.shortfall)
+    budget, hope = settings.budget, settings.hope * settings.budget / (spent * verdict.shortfall)
     if model.rows >= _LARGE_TABLE or hope < 1:
         if density_error(run) <= MOST_DENSITY_ERROR:
             return False
