@@ -111,6 +111,7 @@ def test_an_outcome_is_averaged_and_never_fitted_on(run):
         np.testing.assert_allclose(means, table["balance"].groupby(labels).mean())
     facts = json.loads(run("fit customers.csv SHORT --outcome renewed --json").out)
     assert sorted(row["mean"] for row in facts["outcome"]) == [0, 0, 1]
+    assert "100.0%" in run("fit customers.csv SHORT --outcome renewed").out
 
 
 def test_like_keeps_names_and_gives_the_migration(run, refused):

@@ -48,7 +48,8 @@ def test_the_advice_to_run_longer_gives_the_same_results_from_more_draws(run, op
 def test_the_commands_in_a_report_and_after_a_saved_fit_run(run):
     customers()[:45].to_csv("few.csv", index=False)
     run("fit few.csv --out o SHORT --columns balance")
-    compare, extend = commands(html.unescape(Path("o/report.html").read_text("utf-8")))
+    page = Path("o/report.html").read_text("utf-8")
+    compare, extend = commands(html.unescape(re.sub("</?code>", "`", page)))
     run(extend)
     assert gm.load("o-longer/fit.nc").k.shape[1] == 40 + int(re.search(r"extend (\d+)", extend)[1])
     (again,) = commands(run("fit o/fit.nc --extend 5").err)

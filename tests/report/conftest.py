@@ -13,7 +13,8 @@ from tests.report.tables import awkward_table
 def comparison():
     priors = {"$x^$": "dp(1)", "_<script>": "py(0.25,1)"}
     with warnings.catch_warnings(action="ignore", category=gm.ConvergenceWarning):
-        return gm.compare(awkward_table(), priors, chains=2, draws=40, warmup=40, seed=1)
+        short = {"chains": 2, "draws": 40, "warmup": 40, "seed": 1}
+        return gm.compare(awkward_table(), priors, columns=["$x^$", "<script>", "=1+1"], **short)
 
 
 @pytest.fixture(scope="session")

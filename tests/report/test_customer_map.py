@@ -52,3 +52,15 @@ def test_columns_are_blended_where_no_pair_parts_the_segments():
     places = np.column_stack([axis.places for axis in axes])
     centres = np.array([places[labels == label].mean(axis=0) for label in range(3)])
     assert (np.linalg.norm(places[:, None] - centres, axis=2).argmin(axis=1) == labels).mean() > 0.9
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_table_of_categories_has_a_map_that_parts_its_segments(classes):
+    rng, labels = np.random.default_rng(0), np.arange(600) % classes
+    ticked = rng.random((600, 12)) < 0.1 + 0.8 * (np.arange(12) % classes == labels[:, None])
+    table = prepare(pd.DataFrame(np.where(ticked, "yes", "no")).add_prefix("q"))
+    axes = choose_axes(table.frame, table.encoding, labels)
+    assert "= yes" in axes[0].title
+    places = np.column_stack([axis.places for axis in axes])
+    centres = np.array([places[labels == label].mean(axis=0) for label in range(classes)])
+    assert (np.linalg.norm(places[:, None] - centres, axis=2).argmin(axis=1) == labels).mean() > 0.9

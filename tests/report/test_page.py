@@ -26,7 +26,7 @@ def words(tmp_path):
 
 
 def test_the_answer_comes_first_and_the_method_last(full_report):
-    assert "<h1>150 customers fall into " in full_report
+    assert "<h1>150 customers fall into 3 segments</h1>" in full_report
     order = "segments trust outcome migration profiles map rules clusters"
     found = re.findall('<section id="(.*?)"', full_report)
     assert found[:8] == order.split()

@@ -39,7 +39,8 @@ class NextSteps:
         if job.is_saved:
             return _command("fit", job.file, "--extend", self.extended + draws, job.segmenting)
         verb = "compare" if self.compared else "fit"
-        return self._again(verb, draws=self.fit.verdict.draws + draws, thin=self.fit.thin)
+        total = round(self.fit.verdict.draws + draws, 2 - len(str(draws)))
+        return self._again(verb, draws=total, thin=self.fit.thin)
 
     def _saved_fit_suffices(self) -> bool:
         """It holds no other prior, no outcome that was kept out, and no way to read a file."""

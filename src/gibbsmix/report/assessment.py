@@ -97,9 +97,12 @@ def _replicability(segments: Segmentation) -> Check:
     question = f"Would other {nouns} give the same segments?"
     if math.isnan(segments.replicability):
         return Check(question, "Not known", "Replicability could not be measured.", "unknown")
+    answer = (
+        "Yes" if segments.replicability >= REPEATABLE else "Largely" if good else "Only in part"
+    )
     return Check(
         question,
-        f"{'Largely' if good else 'Only in part'}: replicability {segments.replicability:.2f}",
+        f"{answer}: replicability {segments.replicability:.2f}",
         f"That is the agreement to expect with the segments of another sample of as many {nouns}, "
         "where 1 is identical and 0 is chance (the adjusted Rand index).",
         "good" if good else "caution",

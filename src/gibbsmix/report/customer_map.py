@@ -33,7 +33,7 @@ class CustomerMap(NamedTuple):
 
 
 def customer_map(segments: Segmentation) -> CustomerMap | None:
-    """None where there is no numeric column, or too few customers to hide each among others."""
+    """None where there is nothing to draw, or too few customers to hide each among others."""
     fitted, encoding = segments.fitted("map"), segments.encoding
     rows = fitted.gate.one_row_each(len(fitted.frame))
     most = min(_MOST_ROWS, _MOST_CELLS // max(len(encoding.numeric), 1))

@@ -1,7 +1,7 @@
 """The two directions in which segments are best seen, and their axes."""
 
 import math
-from itertools import combinations
+from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.read.values import as_floats, from_days
 
 _JUDGED_ROWS, _CANDIDATES, _TICKS = 5000, 10, 6
+_MOST_INDICATORS = 100  # More would slow the map, and seldom sharpen it.
 _WORTH_BLENDING = 0.1
 """Two columns are easier to read than two blends, which must add this much purity."""
 
@@ -34,20 +35,33 @@ def choose_axes(frame: pd.DataFrame, encoding: Encoding, labels: Ints) -> list[A
         spread = scale.step * rng.uniform(-0.5, 0.5, len(frame))
         latent[name] = scale.to_latent(as_floats(frame[name]) + spread).clip(-30, 30)
     names = [name for name in latent if np.isfinite(latent[name]).sum() > 2 * CROWD]
+    some = slice(None, None, math.ceil(len(frame) / _JUDGED_ROWS))
+
+    def purity(*columns: Floats) -> float:
+        return _purity([column[some] for column in columns], labels[some]) if columns else 0.0
+
+    features = {name: latent[name] for name in names} | _indicators(frame, encoding)
     if len(names) > 2:
-        some = slice(None, None, math.ceil(len(frame) / _JUDGED_ROWS))
-
-        def purity(*columns: Floats) -> float:
-            return _purity([column[some] for column in columns], labels[some])
-
         best = sorted(names, key=lambda name: -purity(latent[name]))[:_CANDIDATES]
         pair = max(combinations(best, 2), key=lambda pair: purity(*map(latent.__getitem__, pair)))
-        blends = _blends(pd.DataFrame(latent)[names], labels) if len(set(labels[some])) > 2 else []
-        needed = purity(*map(latent.__getitem__, pair)) + _WORTH_BLENDING
-        if blends and purity(*(axis.places for axis in blends)) > needed:
-            return blends
         names = [name for name in names if name in pair]
+    if len(features) > 2 and len(set(labels[some])) > 1:
+        blends = _blends(pd.DataFrame(features), labels, set(latent))
+        needed = purity(*map(latent.__getitem__, names)) + _WORTH_BLENDING
+        if purity(*(axis.places for axis in blends)) > needed:
+            return blends
     return [_column_axis(name, latent[name], encoding) for name in names]
+
+
+def _indicators(frame: pd.DataFrame, encoding: Encoding) -> dict[str, Floats]:
+    """The modelled categories' levels as numbers. Of two levels, one says it all."""
+    levels = (
+        (name, level) for name, own in encoding.levels.items() for level in own[len(own) == 2 :]
+    )
+    return {
+        f"{name} = {level}": (frame[name] == level).to_numpy(np.float64)
+        for name, level in islice(levels, _MOST_INDICATORS)
+    }
 
 
 def _purity(columns: list[Floats], labels: Ints) -> float:
@@ -74,18 +88,24 @@ def _limits(values: Floats) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def _blends(latent: pd.DataFrame, labels: Ints) -> list[Axis]:
+def _blends(latent: pd.DataFrame, labels: Ints, numeric: set[str]) -> list[Axis]:
     """Fisher's two discriminants, each named by the columns that follow it most closely."""
     values = (latent - latent.mean()).fillna(0).clip(-4, 4)
-    means = values.groupby(labels).transform("mean").to_numpy()
-    within = np.cov((values.to_numpy() - means).T) + 0.05 * np.eye(values.shape[1])
+    centred, means = values.to_numpy(), values.groupby(labels).transform("mean").to_numpy()
+    within = np.cov((centred - means).T) + 0.05 * np.eye(values.shape[1])
     whiten = np.linalg.inv(np.linalg.cholesky(within))
     directions = whiten.T @ np.linalg.eigh(whiten @ np.cov(means.T) @ whiten.T)[1][:, :-3:-1]
-    axes = []
-    for scores in (values.to_numpy() @ directions).T:
+    if len(np.unique(labels)) == 2:  # One discriminant, and the way in which rows spread most.
+        directions[:, 1] = np.linalg.eigh(within)[1][:, -1]
+    axes, values = [], values.loc[:, values.std() > 0]
+    for scores in (centred @ directions).T:
         follows = values.corrwith(pd.Series(scores)).sort_values(key=abs, ascending=False).iloc[:2]
         sign = np.sign(follows.iloc[0])
-        words = [f"{'higher' if sign * r > 0 else 'lower'} {name}" for name, r in follows.items()]
+        words = [
+            (("lower", "higher") if name in numeric else ("less", "more"))[int(sign * r > 0)]
+            + f" {name}"
+            for name, r in follows.items()
+        ]
         low, high = _limits(sign * scores)
         axes.append(Axis(f"blend: {', '.join(words)} →", (sign * scores - low) / (high - low), {}))
     return axes

@@ -2,11 +2,13 @@
 
 import functools
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
 import jinja2
 import pandas as pd
+from markupsafe import Markup, escape
 
 from gibbsmix.core.convergence import LEAST_ESS, MOST_RHAT
 from gibbsmix.core.files import PathLike, replacing
@@ -62,8 +64,7 @@ class Report:
             segments.amounts[: _MOST_AMOUNTS * (len(segments) > 1)],
         )
         value = profiles[[f"{amount} share" for amount in amounts]].set_axis(amounts, axis=1)
-        is_weighted = segments.fitted("report").weights is not None
-        whole = f"{'weighted ' * is_weighted}{plural(segments.noun)}"
+        whole = f"{'weighted ' * segments_text.is_weighted(segments)}{plural(segments.noun)}"
         contents = {
             **vars(self),
             "rows": posterior.rows,
@@ -110,6 +111,11 @@ def render(template: str, **contents: Any) -> str:
     return _environment().get_template(f"{template}.html").render(contents)
 
 
+def _coded(text: str) -> Markup:
+    """Escaped, with each `command` set apart so that one click selects it."""
+    return Markup(re.sub("`(gibbsmix [^`]*)`", r"<code>\1</code>", str(escape(text))))
+
+
 @functools.cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -123,6 +129,7 @@ def _environment() -> jinja2.Environment:
         "figure": segments_text.figure,
         "rounded": rounded,
         "percent": segments_text.percent,
+        "coded": _coded,
         "times": segments_text.times,
         "hundredths": lambda x: f"{x:.2f}" if math.isfinite(x) else "–",
         "thousands": "{:,.0f}".format,
@@ -136,6 +143,7 @@ def _environment() -> jinja2.Environment:
         "heading": segments_text.heading,
         "full_names": segments_text.full_names,
         "about_outcome": segments_text.about_outcome,
+        "mean_speller": segments_text.mean_speller,
         "TIER": TIER,
         "about_k": about_k,
         "figures": figures,

@@ -48,7 +48,9 @@ def plot_profiles(segments: Segmentation, ax: Axes | None) -> Axes:
 def plot_map(segments: Segmentation, ax: Axes | None) -> Axes:
     """See `Segments.plot_map`."""
     if (found := customer_map(segments)) is None:
-        raise InputError("a map needs a modelled numeric column, and more customers than these")
+        raise InputError(
+            "a map needs a numeric column or segments to tell apart, and more customers than these"
+        )
     ax, dots = canvas(ax, 8, 5.2 + 0.15 * len(segments)), found.dots
     widths = 2 * dots["radius"].to_numpy()
     circles = EllipseCollection(

@@ -1,6 +1,7 @@
 """Segments as text: who they are, what they bring, and how they have moved."""
 
 import math
+from collections.abc import Callable
 
 import pandas as pd
 
@@ -36,6 +37,12 @@ def heading(segments: Segmentation) -> str:
     return f"{counted(rows, segments.noun)} in {counted(len(segments), 'segment')}"
 
 
+def is_weighted(segments: Segmentation) -> bool:
+    """Whether the shares are other than those of the rows."""
+    shares, rows = segments.profiles["share"], segments.profiles["customers"]
+    return bool((shares - rows / rows.sum()).abs().max() > 1e-9)
+
+
 def full_names(segments: Segmentation) -> dict[int, str]:
     """A tier is called one even if its user has renamed it."""
     rows = segments.profiles[["name", "tier"]].itertuples()
@@ -47,7 +54,7 @@ def summary(segments: Segmentation, spelling: Spelling = str) -> str:
     profiles = segments.profiles
     columns = {
         plural(segments.noun): profiles["customers"].map("{:,}".format),
-        "share": profiles["share"].map(percent),
+        f"{'weighted ' * is_weighted(segments)}share": profiles["share"].map(percent),
     }
     for amount in segments.amounts[: _MOST_AMOUNTS * (len(segments) > 1)]:
         columns[f"of {amount}"] = profiles[f"{amount} share"].map(percent)
@@ -65,9 +72,10 @@ def relation(segments: Segmentation) -> str:
         made = f"cut into {count} segments"
     else:
         made = "the one segment" if count == 1 else "the segments"
+    pieces = "bell-shaped pieces" if segments.encoding.numeric else "simple pieces"
     return (
-        "K counts clusters: the bell-shaped pieces with which the model draws the data. A skewed "
-        "group takes several, and some hold only stray rows, so K does not count segments. Here "
+        f"K counts clusters: the {pieces} with which the model draws the data. One "
+        "group may take several, and some hold only stray rows, so K does not count segments. Here "
         f"the clusters join into {counted(groups, 'natural group')}, which "
         f"{'is' if groups == 1 else 'are'} {made}."
     )
@@ -77,15 +85,25 @@ def outcome(means: pd.DataFrame | None, noun: str) -> str:
     """The table of `Segments.summarize`."""
     if means is None:
         return ""
-    ends = means["lower"].map(figure) + " to " + means["upper"].map(figure)
+    spelled = means[["mean", "lower", "upper"]].map(mean_speller(means))
+    ends = spelled["lower"] + " to " + spelled["upper"]
     columns = {
         plural(noun): means["customers"].map("{:,}".format),
-        "mean": means["mean"].map(figure),
+        "mean": spelled["mean"],
         "95% interval": ends.where(means["lower"].notna(), "–"),
         "lift": means["lift"].map(times),
         "of total": means["share"].map(percent),
     }
     return "\n".join([f"The {means.columns.name}", *_aligned(columns), wrap(about_outcome(means))])
+
+
+def mean_speller(means: pd.DataFrame) -> Callable[[float], str]:
+    """The mean of yes and no is a percentage."""
+
+    def rate(share: float) -> str:
+        return "–" if math.isnan(share) else f"{min(max(share, 0), 1):.1%}"
+
+    return rate if means.attrs["is_rate"] else figure
 
 
 def about_outcome(means: pd.DataFrame) -> str:

@@ -79,6 +79,7 @@ def summarize(
     )
     scaled = evened(outcome)
     table.attrs = {"explained": explained(scaled.to_numpy()[seen], places, w), "of": scaled.name}
+    table.attrs["is_rate"] = bool(np.isin(y, (0, 1)).all())
     return table.rename_axis(columns=f"mean {outcome.name} of assigned customers")
 
 
