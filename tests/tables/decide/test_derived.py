@@ -84,3 +84,9 @@ def test_a_tenure_that_equals_recency_after_one_order_is_modelled(once):
     tenure = random.integers(1, 365, 800)
     recency = (tenure * np.where(orders > 1, random.beta(1, orders), 1)).round()
     assert duplicates(BASE[["spend"]].assign(recency=recency, tenure=tenure, orders=orders)) == []
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_of_a_near_product_the_total_goes_though_a_factor_varies_as_much(seed):
+    noise = np.random.default_rng(seed).normal(1, 0.05, 800)
+    assert duplicates(BASE.assign(x=(BASE.tenure * BASE.fee * noise).round(2))) == ["x"]

@@ -219,11 +219,9 @@ def _lateness(
     is_computed = bool(0.3 * step < _high(errors) < 0.7 * step if step else is_finest)
     if is_computed:
         return True, hints_ratio(names[column]), True, column
-    # Else the best determined goes, which loses least. In an exact sum that is the widest.
-    spread = _high(view[fit.rows, column] - np.median(view[fit.rows, column]))
-    return (
-        True,
-        hints_ratio(names[column]),
-        False,
-        -fit.error if fit.error > 1e-9 else float(spread),
+    # Else a total, which rises with each of the others, or the best determined, which loses least.
+    precisions = np.linalg.pinv(
+        _correlations(view[fit.rows][:, members]) + 1e-4 * np.eye(len(members))
     )
+    is_total = (precisions[members.index(column)] < 0).sum() == len(members) - 1
+    return True, hints_ratio(names[column]), False, float(is_total) - fit.error
