@@ -119,9 +119,9 @@ def fit_rows(x, prior, base, moves=None, draws=20_000, seed=1):
     return fit_table(prepare(x, raw=True), prior, base, settings, seed, Surroundings())
 
 
-def fit_cells(cells, prior, base, moves=None, learn=(), draws=20_000, seed=1):
+def fit_cells(cells, prior, base, moves=None, learn=(), draws=20_000, seed=1, warmup=500):
     """Fit cells, starting from `base`. No default of the package enters the model."""
-    table, settings = table_of(cells), Settings(4, draws, 500, moves=moves)
+    table, settings = table_of(cells), Settings(4, draws, warmup, moves=moves)
     if isinstance(base, Base):
         base = gm.Gaussian(*base) if cells.lower.shape[1] else gm.Gaussian()
     model = lay_out_model(table, prior, base, seed)

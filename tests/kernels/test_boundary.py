@@ -7,7 +7,7 @@ import pytest
 from tests.fits import ROOT
 
 PACKAGE = ROOT / "src/gibbsmix"
-FACE = "base|cluster|fields|hyperlaws|measure|mixtures|predictive|relevance"
+FACE = "base|cluster|fields|measure|mixtures|noise|predictive|relevance"
 TRESPASSES = {
     "imports a private file": rf"gibbsmix\.kernels(?!\.({FACE})\b)[. ]",
     "reads the layout": r"\b(kernel|start)\.(structure|matrix|categories|end|level_starts|memo)\b",

@@ -23,7 +23,7 @@ from gibbsmix.priors.notation import parse_prior
 from gibbsmix.priors.prior import Prior
 from gibbsmix.sampler.runs.executors import PATIENCE, workers
 from gibbsmix.sampler.runs.stopping import Settings
-from gibbsmix.tables.table import Columns, Table, prepare
+from gibbsmix.tables.table import Columns, Errors, Table, prepare
 
 Entry: TypeAlias = Prior | str | tuple[Prior | str | None, Gaussian | None] | None
 # A base may be a function of the first fit, which then has to finish before that one can start.
@@ -45,6 +45,7 @@ def compare(
     columns: Columns = None,
     id: Hashable | None = None,
     raw: bool = False,
+    errors: Errors = None,
     expected_clusters: float | None = None,
     chains: int | None = None,
     draws: int | None = None,
@@ -70,6 +71,7 @@ def compare(
         columns: As in `fit`.
         id: As in `fit`.
         raw: As in `fit`.
+        errors: As in `fit`.
         expected_clusters: In place of `prior`, the mean of K around which the default set lies.
         chains: As in `fit`, for each fit of the whole table. Fits of a subset choose their own.
         draws: Likewise.
@@ -96,7 +98,8 @@ def compare(
             "For another family with a given mean of K, see ",
             Call("calibrate"),
         )
-    table = prepare(data, columns=columns, id=id, raw=raw, missing_codes=base in (None, Gaussian()))
+    is_default = base in (None, Gaussian())
+    table = prepare(data, columns=columns, id=id, raw=raw, missing_codes=is_default, errors=errors)
     base = Gaussian() if base is None else base
     if priors is None:
         plan = _default_plan(table, choose_prior(prior, expected_clusters, table), base)

@@ -22,7 +22,7 @@ from gibbsmix.sampler.chain.limits import check_chains, check_cluster_size
 from gibbsmix.sampler.chain.model import Model, build_model, shuffle
 from gibbsmix.sampler.runs.stopping import CHAINS, Settings, begin
 from gibbsmix.storage.checkpoints import Checkpoint
-from gibbsmix.tables.table import Columns, Table, prepare
+from gibbsmix.tables.table import Columns, Errors, Table, prepare
 
 DEFAULT_PRIOR = DirichletProcess(Gamma(2, 4))
 
@@ -35,6 +35,7 @@ def fit(
     columns: Columns = None,
     id: Hashable | None = None,
     raw: bool = False,
+    errors: Errors = None,
     expected_clusters: float | None = None,
     chains: int | None = None,
     draws: int | None = None,
@@ -55,6 +56,8 @@ def fit(
         columns: The names to model, or a mapping from name to kind. By default the data decides.
         id: The column that identifies rows. By default found from the data.
         raw: Model the numbers as given: nothing is transformed or treated as rounded.
+        errors: Maps a column to the column of its known standard errors, as in
+            `{"lift": "lift_se"}`. Clusters are then of the true values: see `Fit.estimates`.
         expected_clusters: In place of `prior`, the Dirichlet process with this mean of K.
         chains: Four by default.
         draws: Kept draws per chain. By default, until the run has converged, or can see that it
@@ -76,7 +79,8 @@ def fit(
         ConvergenceWarning: The run was too short, or was interrupted.
     """
     settings = Settings(chains, draws, warmup, thin)
-    table = prepare(data, columns=columns, id=id, raw=raw, missing_codes=base in (None, Gaussian()))
+    is_default = base in (None, Gaussian())
+    table = prepare(data, columns=columns, id=id, raw=raw, missing_codes=is_default, errors=errors)
     prior, base = (
         choose_prior(prior, expected_clusters, table),
         Gaussian() if base is None else base,

@@ -20,6 +20,7 @@ from gibbsmix.posterior.density import (
     predictive_mixtures,
     predictive_snapshots,
 )
+from gibbsmix.posterior.estimates import estimates
 from gibbsmix.posterior.point import point_partition
 from gibbsmix.posterior.posterior import CREDIBLE, Posterior
 
@@ -186,6 +187,18 @@ class Population:
         """
         pooled = self._once("pooled", lambda: conditioning.pooled_mixture(self.posterior))
         return conditioning.predict(pooled, self.posterior.table.encoding, column, data, mass)
+
+    def estimates(self, column: Hashable, mass: float = CREDIBLE) -> pd.DataFrame:
+        """Each row's true value in a column with known errors, shrunk towards rows like it.
+
+        Args:
+            column: One that was named in `errors=`.
+            mass: Of the credible interval.
+
+        Returns:
+            For each fitted row, the posterior `mean` and the `lower` and `upper` ends.
+        """
+        return estimates(self.posterior, column, mass)
 
     def sample(self, n: int, seed: int | None = None) -> pd.DataFrame:
         """New rows from the posterior predictive.

@@ -62,6 +62,9 @@ class Delivery:
         labels, chance = self.segments.labels, self.segments.probabilities.to_numpy().max(axis=1)
         assignments = outputs.by_customer(labels.to_frame().assign(probability=chance.round(4)))
         private = {"assignments": assignments}
+        if noisy := self.fit.posterior.table.encoding.errors:
+            each = {name: self.fit.estimates(name).add_prefix(f"{name} ") for name in noisy}
+            private["estimates"] = outputs.by_customer(pd.concat(each.values(), axis=1))
         earlier = None if self.job.like is None else self.job.like.assigned
         if earlier is not None and (moves := movements(labels, earlier)) is not None:
             private["moves"] = moves

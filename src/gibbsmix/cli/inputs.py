@@ -11,6 +11,7 @@ from gibbsmix.api.load import load
 from gibbsmix.api.segments_result import Segments
 from gibbsmix.cli.options import Reading
 from gibbsmix.core.errors import InputError
+from gibbsmix.core.messages import Option
 from gibbsmix.tables.decide.kinds import REQUESTS
 from gibbsmix.tables.names import find_name, match_name
 
@@ -88,3 +89,11 @@ def cluster(address: str | None) -> Iterator[Executor | None]:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
         yield client.get_executor(pure=False)
+
+
+def error_pairs(given: list[str]) -> dict[str, str]:
+    """`--errors lift=lift_se` as a mapping."""
+    if wrong := [item for item in given if "=" not in item]:
+        remedy = "Write it as ", Option("errors", {"lift": "lift_se"})
+        raise InputError(f"--errors {wrong[0]} does not name two columns", *remedy)
+    return {name.strip(): sd.strip() for name, _, sd in (item.partition("=") for item in given)}

@@ -47,6 +47,7 @@ RESULTS = (
 OPTIONAL_RESULTS = {
     "outcome.csv": rb"segment,customers,",
     "migration.csv": rb"(earlier segment|segment by the earlier model),",
+    "estimates.csv": rb".* mean,.* lower,.* upper",
     "moves.csv": rb".*,earlier segment,segment\n",
     "mix.csv": rb".*,segment,customers,share,lower,upper\n",
     "comparison.csv": rb"name,prior,",
@@ -116,6 +117,7 @@ class Job:
         if weighing := self._find_weights(self.frame):
             columns.setdefault(weighing, "describe")
         encoding: dict[str, Any] = {"columns": columns or None, "id": model.id, "raw": model.raw}
+        encoding["errors"] = inputs.error_pairs(model.errors or [])
         if self.rolled is not None:
             encoding["id"] = self.rolled.table.index.name
         if any(x is not None for x in (self.like, self.outcome, self.weights, self.segmenting.by)):
@@ -211,6 +213,7 @@ class Job:
         wanted = {
             "outcome.csv": self.outcome is not None,
             "migration.csv": self.like is not None,
+            "estimates.csv": rb".* mean,.* lower,.* upper",
             "moves.csv": self.like is not None and self.like.assigned is not None,
             "mix.csv": self.segmenting.by is not None,
             "comparison.csv": compared,

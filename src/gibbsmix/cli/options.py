@@ -80,11 +80,14 @@ class Modelling:
     expected_clusters: Annotated[
         float | None, _model("K", "In place of --prior: about this many clusters.")
     ] = None
-    covariance: Annotated[str | None, _model("KIND", "full, diagonal or shared.")] = None
+    covariance: Annotated[str | None, _model("KIND", "full, diagonal, shared or factor.")] = None
     width: Annotated[
         float | None, _model("SHARE", "A typical cluster's sd as a share of its column's.")
     ] = None
     raw: Annotated[bool, _model(None, "Model the numbers exactly as given.", "--raw")] = False
+    errors: Annotated[
+        list[str] | None, _model("A=B", "Column B holds the standard errors of A. Repeat it.")
+    ] = None
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.arrays import Bools, Floats, Ints
 
 
 class Cells(NamedTuple):
@@ -22,6 +22,11 @@ class Cells(NamedTuple):
     """(row, categorical column), int32: the level from zero, or −1 where missing."""
     levels: Ints
     """(categorical column,), int32: how many levels each has."""
+    errors: Floats | None = None
+    """(row, numeric column): the known sd of the noise between a cell and its latent, if any has.
+
+    With these, `upper` is never the same array as `lower`.
+    """
 
     @property
     def rows(self) -> int:
@@ -32,7 +37,20 @@ class Cells(NamedTuple):
         """These rows alone."""
         lower = self.lower[rows]
         upper = lower if self.upper is self.lower else self.upper[rows]
-        return Cells(lower, upper, self.codes[rows], self.levels)
+        errors = None if self.errors is None else self.errors[rows]
+        return Cells(lower, upper, self.codes[rows], self.levels, errors)
+
+    def only(self, numeric: Ints, categories: Ints) -> "Cells":
+        """These numeric and these categorical columns alone."""
+        lower = self.lower[:, numeric]
+        upper = lower if self.upper is self.lower else self.upper[:, numeric]
+        errors = None if self.errors is None else self.errors[:, numeric]
+        return Cells(lower, upper, self.codes[:, categories], self.levels[categories], errors)
+
+    def exact_rows(self) -> Bools:
+        """Whether each row's cells are its latent values themselves."""
+        exact = (self.lower == self.upper) & (self.errors is None or self.errors == 0)
+        return np.asarray(exact.all(axis=1))
 
     def centres(self) -> Floats:
         """A plausible value for each cell: the middle of a step, or a little along a half line."""

@@ -52,6 +52,11 @@ class Measure:
         )
 
     @property
+    def levels(self) -> Ints:
+        """How many each categorical column has."""
+        return np.diff(self.start.level_starts).astype(np.int32) - 1
+
+    @property
     def cluster_numbers(self) -> int:
         """How many numbers a cluster's statistics hold."""
         return self.start.end

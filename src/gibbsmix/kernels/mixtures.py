@@ -12,6 +12,7 @@ from gibbsmix.core.cells import Cells
 from gibbsmix.core.simd import LANES
 from gibbsmix.core.threads import cores
 from gibbsmix.core.tiles import Tiles, aligned, from_tiles, to_tiles
+from gibbsmix.kernels.categorical import fix_idle
 from gibbsmix.kernels.layout import DIAGONAL, FULL, MEAN, SIZE, Kernel, lay_out, matrix_entries
 from gibbsmix.kernels.parameters import draw_parameters, tally
 from gibbsmix.kernels.scoring import score_mixtures
@@ -151,7 +152,7 @@ class Mixtures:
             return self._score(cells, votes, exact=True)
         # Exact rows take a faster path, whatever their neighbours. The others are faster in tiles
         # of rows that have half lines in the same places, and lie close together.
-        exact = (cells.lower == cells.upper).all(axis=1)
+        exact = cells.exact_rows()
         kinds = np.hstack([np.isinf(cells.lower), np.isinf(cells.upper)])
         kinds = kinds[:, np.argsort(np.abs(kinds.mean(axis=0) - 0.5))[:16]]
         order = np.lexsort((*cells.lower.T[:1], kinds @ 2.0 ** -np.arange(kinds.shape[1])))
@@ -165,9 +166,10 @@ class Mixtures:
     def _score(self, cells: Cells, votes: Floats, exact: bool) -> tuple[Floats, Floats]:
         (layout, rows), tiles = self._packed, Tiles(to_tiles(cells.lower), to_tiles(cells.codes))
         upper = tiles.values if exact else to_tiles(cells.upper)
+        errors = to_tiles(cells.lower[:, :0] if cells.errors is None else cells.errors)
         work = aligned((layout.categories + layout.columns, LANES))
         mixtures = rows, self.starts.astype(np.int64), np.ascontiguousarray(votes, float)
-        densities, tallies = score_mixtures(layout, *mixtures, tiles, upper, exact, work)
+        densities, tallies = score_mixtures(layout, *mixtures, tiles, upper, errors, exact, work)
         return from_tiles(densities, cells.rows), from_tiles(tallies, cells.rows)
 
     @cached_property
@@ -235,5 +237,7 @@ def draw_given_labels(
         np.array([0, labels.max() + 1], np.int64),
     )
     tally(kernel, tiles, labels.astype(np.int32), rows)
+    kernel = kernel._replace(values=kernel.values.copy())
+    fix_idle(kernel, rows, rng)
     draw_parameters(kernel, rows, kernel.values[None].copy(), starts, rng)
     return Mixtures.from_rows(kernel, rows, starts)

@@ -12,7 +12,8 @@ from gibbsmix.core.simd import LANES
 from gibbsmix.core.tiles import Tiles, from_tiles, to_tiles
 from gibbsmix.kernels.categorical import fix_idle
 from gibbsmix.kernels.gaussian.focus import Focus
-from gibbsmix.kernels.gaussian.hyperlaws import draw_hyperpriors
+from gibbsmix.kernels.gaussian.hyperlaws import draw_hyperpriors as draw_hyperpriors
+from gibbsmix.kernels.gaussian.hyperlaws import log_hyperpriors as log_hyperpriors
 from gibbsmix.kernels.layout import SIZE, Kernel
 from gibbsmix.kernels.measure import Measure
 from gibbsmix.kernels.mixtures import Mixtures
@@ -95,9 +96,7 @@ def log_prior_predictive(measure: Measure, snapshot: Snapshot, cells: Cells) -> 
     shares = kernel.values[totals + 1 + cells.codes] / kernel.values[totals]
     value = np.log(shares).sum(axis=1)  # A missing cell, at −1, has its column's total.
     for group in groups:
-        part = Cells(
-            cells.lower[:, group], cells.upper[:, group], cells.codes[:, :0], cells.levels[:0]
-        )
+        part = cells.only(np.array(group), np.zeros(0, int))
         value += mixture.marginal(group).score(part)[0][:, 0]
     return np.asarray(value)
 

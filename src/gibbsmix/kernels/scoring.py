@@ -33,6 +33,7 @@ class _Model(NamedTuple):
 class _Tile(NamedTuple):
     lower: Floats
     upper: Floats
+    errors: Floats
     codes: Ints
     log_densities: Floats
     tallies: Floats
@@ -52,6 +53,7 @@ def score_mixtures(
     votes: Floats,
     tiles: Tiles,
     upper: Floats,
+    errors: Floats,
     exact: bool,
     work: Floats,
 ) -> tuple[Floats, Floats]:
@@ -71,7 +73,9 @@ def score_mixtures(
     log_densities = np.zeros((len(upper), len(starts) - 1, LANES))
     tallies = np.zeros((len(upper), votes.shape[1], LANES))
     for t in range(len(upper)):
-        tile = _Tile(tiles.values[t], upper[t], tiles.codes[t], log_densities[t], tallies[t])
+        tile = _Tile(
+            tiles.values[t], upper[t], errors[t], tiles.codes[t], log_densities[t], tallies[t]
+        )
         _score_tile(kernel, model, tile, scratch)
     return log_densities, tallies
 
@@ -101,21 +105,21 @@ def _score_components(
 ) -> Lanes:
     """Store the log weight plus log probability under each component, and return the largest."""
     best, nearest, nobody = fill(_NEVER), fill(math.inf), fill(0.0) > 0.0
+    reach = math.inf if len(tile.errors) else _HOPELESS  # Errors bring far clusters back in.
     for k in range(0 if model.exact else count):
         distance = observed.remoteness(kernel, model.parameters[start + k], tile.lower, tile.upper)
         store(scratch.scores, k, distance)
         nearest = minimum(distance, nearest)
     for k in range(count):
         component, score = model.components[start + k], fill(_NEVER)
-        hopeful = load(scratch.scores, k) <= nearest + _HOPELESS
+        hopeful = load(scratch.scores, k) <= nearest + reach
         if model.exact:
             score = gaussian.log_density(kernel, component, tile.lower, nobody)
         elif bits(hopeful):
             value = observed.log_probability(
                 kernel,
                 model.parameters[start + k],
-                tile.lower,
-                tile.upper,
+                (tile.lower, tile.upper, tile.errors),
                 scratch.rounds,
                 scratch.work,
             )

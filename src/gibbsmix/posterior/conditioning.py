@@ -167,7 +167,8 @@ def _other_columns(encoding: Encoding, name: str, data: Any) -> tuple[list[str],
             cause = f"{name!r} is predicted without {listing}, which the data lacks"
             warn(DataWarning(cause))
         others = [other for other in others if other not in absent]
-    own = replace(encoding.only(others), raw=False, inputs=encoding.inputs)
+    errors = {other: sd for other, sd in encoding.errors.items() if other in others}
+    own = replace(encoding.only(others), raw=False, inputs=encoding.inputs, errors=errors)
     frame, ids = own.select(data)
     return others, own.encode(frame), ids
 

@@ -1,6 +1,7 @@
 """Draws of the population's law: its density, distribution function and quantiles."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -64,7 +65,7 @@ class Density:
         self._asked = asked or [name for name in modelled if name not in self._given]
         if not self._asked:
             raise InputError("every modelled column is given, so none is left for the density")
-        own = encoding.only(self._asked) if asked or self._given else encoding
+        own = encoding.only(self._asked) if asked or self._given else replace(encoding, errors={})
         cells, self._log_jacobian, self.ids = _read_points(own, points)
         if known.rows not in (1, cells.rows):
             raise InputError(f"given has {known.rows:,} values, for {cells.rows:,} points")

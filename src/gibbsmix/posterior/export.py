@@ -12,7 +12,7 @@ from scipy.special import entr
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.convergence import mcse
 from gibbsmix.core.draws import Snapshot
-from gibbsmix.kernels.gaussian.hyperlaws import draw_hyperpriors, log_hyperpriors
+from gibbsmix.kernels.predictive import draw_hyperpriors, log_hyperpriors
 from gibbsmix.posterior import likelihood
 from gibbsmix.posterior.clusters import share_draws
 from gibbsmix.posterior.posterior import Posterior

@@ -50,7 +50,7 @@ def log_likelihood(
     """(snapshot, row), for the rows at these positions or for all."""
     rows = np.arange(posterior.rows) if rows is None else rows
     cells, rng = posterior.table.cells.take(rows), posterior.rng("likelihood")
-    is_exact = (cells.lower == cells.upper).all(axis=1)
+    is_exact = cells.exact_rows()
     exact, latent = np.flatnonzero(is_exact), np.flatnonzero(~is_exact)
     tiles = Tiles(to_tiles(cells.lower[exact]), to_tiles(cells.codes[exact]))
     intervals = cells.take(latent)

@@ -42,6 +42,9 @@ def _observed(
     posterior: Posterior, parts: list[tuple[Floats, Ints]], rows: Ints
 ) -> tuple[Floats, Ints]:
     values, codes = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    if (errors := posterior.table.cells.errors) is not None:
+        noise = posterior.rng("replicated errors").standard_normal(values.shape)
+        values += noise * np.resize(errors[rows], values.shape)
     for j, scale in enumerate(posterior.table.encoding.scales.values()):
         values[:, j] = scale.observe(values[:, j])
     shape = len(values) // len(rows), len(rows)

@@ -76,6 +76,7 @@ def _pulls(
             np.where(swap[:numeric], other.upper, cells.upper),
             np.where(swap[numeric:], other.codes, cells.codes),
             cells.levels,
+            cells.errors,
         )
         pulls.append(whole - lead(swapped))
     return np.column_stack(pulls)

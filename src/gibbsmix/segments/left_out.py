@@ -21,7 +21,9 @@ _MOST_ROWS = 50_000
 def describing(table: Table) -> list[str]:
     """The columns that are kept but not modelled, except those that follow from modelled ones."""
     decisions = table.decisions.loc[table.frame.columns]
-    return list(decisions.index[~decisions["used"] & (decisions["kind"] != "duplicate")])
+    return list(
+        decisions.index[~decisions["used"] & ~decisions["kind"].isin(["duplicate", "error"])]
+    )
 
 
 def telling(table: Table, labels: Ints) -> dict[str, float]:

@@ -22,7 +22,8 @@ def structure(found: Found, table: Table, noun: str) -> list[str]:
         notes = ["The chains found different groups, and none that they agree on. Run longer."]
     elif groups == 1:
         notes = [f"{where}, the {people} are one population: no group stands apart."]
-        if unseen := [str(name) for name in table.frame if name not in modelled]:
+        seen = {*modelled, *table.encoding.errors.values()}
+        if unseen := [str(name) for name in table.frame if name not in seen]:
             notes.append(f"That says nothing of {_listed(unseen)}, left out of the model.")
     else:
         notes = [f"{where}, the {people} form {groups} natural groups."]

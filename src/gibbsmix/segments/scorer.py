@@ -10,7 +10,7 @@ from gibbsmix.core.arrays import Bools, Floats
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.threads import map_blocks
 from gibbsmix.posterior.mixtures import Mixtures
-from gibbsmix.segments.groups.moments import only_columns, pooled
+from gibbsmix.segments.groups.moments import pooled
 from gibbsmix.segments.guided.experts import Experts
 from gibbsmix.segments.tiers import Tiers, features
 
@@ -69,9 +69,7 @@ class Scorer:
     def _modelled(self, cells: Cells) -> Cells:
         if self.experts is None:
             return cells
-        return only_columns(
-            cells, np.arange(self.mixtures.columns), np.arange(len(self.mixtures.levels))
-        )
+        return cells.only(np.arange(self.mixtures.columns), np.arange(len(self.mixtures.levels)))
 
 
 def with_background(mixtures: Mixtures, votes: Floats) -> tuple[Mixtures, Floats]:

@@ -54,7 +54,7 @@ def _check_state(model: Model, state: State, goal: Goal) -> None:
     _cluster_sizes(state.labels, int(state.labels.max()) + 1, model)
     for moves in (state.moves, goal.moves or state.moves):
         _check_moves(moves)
-    _require("latents", (state.latents is not None) == bool(len(model.intervals.columns)))
+    _require("latents", (state.latents is not None) == model.has_latents)
     if state.latents is not None:
         _check_array("latents", state.latents, np.float64, model.tiles.values.shape)
     _require("discount", state.prior_values[DISCOUNT] < 1)

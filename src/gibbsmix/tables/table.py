@@ -14,6 +14,8 @@ from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.tables import limits
 from gibbsmix.tables.decide.columns import Columns as Columns
 from gibbsmix.tables.decide.columns import decide_columns, find_requests, resolve
+from gibbsmix.tables.decide.errors import Errors as Errors
+from gibbsmix.tables.decide.errors import error_decisions, error_requests, find_errors
 from gibbsmix.tables.decide.ids import choose_id
 from gibbsmix.tables.decide.kinds import Judge
 from gibbsmix.tables.decide.people import People, find_people
@@ -60,6 +62,7 @@ def prepare(
     id: Hashable | None = None,
     raw: bool = False,
     missing_codes: bool = True,
+    errors: Errors = None,
 ) -> Table:
     """Decide what each column is, and encode the rows.
 
@@ -70,6 +73,7 @@ def prepare(
         id: The column that identifies rows.
         raw: Take the numbers as given: all cells exact, and no column transformed.
         missing_codes: Take numbers such as 99 as missing where they lie far outside a scale.
+        errors: Maps a column to the column that holds its standard errors.
 
     Returns:
         The table, with every row of the data.
@@ -81,7 +85,10 @@ def prepare(
     names = list(source.columns)
     id_name = None if id is None else resolve(id, names)
     requests, people = find_requests(columns, id_name, names), find_people(source, id_name)
+    noisy = find_errors(errors, names)
+    requests = error_requests(noisy, requests)
     decisions = decide_columns(source, requests, Judge(people, raw, None, missing_codes))
+    decisions |= error_decisions(noisy, source, decisions)
     if not is_path(data) and ends_in_sums(source):
         cause = "the last row looks like the totals of the others"
         warn(DataWarning(cause, "Drop it"))
@@ -96,7 +103,7 @@ def prepare(
     if id_name is not None and not ids.is_unique:
         note = f"an id; {ids.duplicated().sum():,} rows repeat an earlier one, and are kept as rows"
         decisions[id_name] = replace(decisions[id_name], reason=Message(note))
-    encoding, decisions = fit_encoding(decisions, people, id_name, raw)
+    encoding, decisions = fit_encoding(decisions, people, id_name, raw, noisy)
     kept = {name: one.column.array for name, one in decisions.items() if one.column is not None}
     frame = pd.DataFrame(kept, copy=False)
     listing = pd.DataFrame(

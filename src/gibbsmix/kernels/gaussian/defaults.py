@@ -8,6 +8,7 @@ from gibbsmix.core.arrays import Floats
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.errors import InputError, check_number
 from gibbsmix.core.hyperpriors import Gamma, Normal
+from gibbsmix.core.messages import Option
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.kernels.gaussian import hyperparameters as hyper
 from gibbsmix.kernels.gaussian.background import minor_axes_are_gaussian
@@ -31,6 +32,9 @@ ALWAYS_FULL, DEAR_FROM, ROWS_PER_ENTRY, MOST_FACTOR_COLUMNS = 5, 10, 20, 400
 
 def choose_covariance(base: Gaussian, cells: Cells) -> Full:
     """The one that is stated, or else the one that the table can support."""
+    if base.covariance == "factor" and cells.errors is not None:
+        cause = 'covariance="factor" allows for no known errors'
+        raise InputError(cause, "Use ", Option("covariance", "diagonal", "Gaussian"))
     name = base.covariance if cells.lower.shape[1] else "full"
     return COVARIANCES[name or _supported(base, cells)].of(cells, _floors(cells))
 
@@ -40,6 +44,7 @@ def _supported(base: Gaussian, cells: Cells) -> str:
     if d <= ALWAYS_FULL or np.ndim(base.scale) == 2:  # type: ignore[arg-type]
         return "full"
     may_factor = base.relevance and base.suits_factor and d <= MOST_FACTOR_COLUMNS
+    may_factor = may_factor and cells.errors is None
     if d > min(MOST_FULL_COLUMNS, rows / LEAST_ROWS_PER_COLUMN):
         return "factor" if may_factor else "diagonal"
     # A matrix for each cluster is then dear, and buys nothing where the rest is one Gaussian.

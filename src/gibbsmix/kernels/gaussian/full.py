@@ -51,6 +51,10 @@ class Full:
     def draw_common(self, kernel: Kernel, rng: np.random.Generator) -> None:
         """Draw from its prior whatever the clusters share, given the rest of the base."""
 
+    def stretch(self, kernel: Kernel, column: int, factor: float) -> None:
+        """Widen the base in one column, where Ψ₀ is diagonal."""
+        kernel.values[diagonal_places(kernel)[column]] *= factor**2
+
     def statistics(self, kernel: Kernel) -> dict[str, Ints]:
         """The size, the mean and the scatter about it."""
         mean, matrix = np.arange(MEAN, kernel.matrix), np.arange(kernel.matrix, kernel.categories)

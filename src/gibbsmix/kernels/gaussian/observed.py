@@ -74,14 +74,23 @@ def _truncate(a: Lanes, b: Lanes) -> tuple[Lanes, Lanes, Lanes]:
 
 @inlined
 def log_probability(
-    kernel: Kernel, gaussian: Floats, lower: Floats, upper: Floats, rounds: Ints, work: Floats
+    kernel: Kernel,
+    gaussian: Floats,
+    cells: tuple[Floats, Floats, Floats],
+    rounds: Ints,
+    work: Floats,
 ) -> Lanes:
     """For a tile of rows, under the mean and covariance in `gaussian`.
 
+    `cells` are the lower ends, the upper ends, and the known errors, which may have no columns.
     `work` has lanes for a mean, a matrix and one more number for each column.
     """
+    lower, upper, errors = cells
     for i in range(MEAN, kernel.categories):
         store(work, i, gaussian[i])
+    for j in range(len(errors)):
+        at = row_start(kernel, j) + j
+        store(work, at, load(work, at) + load(errors, j) * load(errors, j))
     value, links = fill(0.0), kernel.categories
     for step in range(2 * kernel.columns):
         round_, j = divmod(step, kernel.columns)

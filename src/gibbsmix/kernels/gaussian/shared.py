@@ -60,6 +60,15 @@ class Shared(Full):
         self.start(kernel, dof * factor.T @ factor)
         kernel.values[kernel.matrix : kernel.categories] = scale[j, i]
 
+    def stretch(self, kernel: Kernel, column: int, factor: float) -> None:
+        """And the covariance with it."""
+        super().stretch(kernel, column, factor)
+        places, (j, i) = self.base(kernel), matrix_entries(kernel)
+        kernel.values[places["shared_precision"][j == column]] /= factor
+        kernel.values[places["shared_precision"][i == column]] /= factor
+        kernel.values[places["shared_whitener"][i == column]] /= factor
+        kernel.values[SHARED_LOG_DET] -= math.log(factor)
+
     def base(self, kernel: Kernel) -> dict[str, Ints]:
         """With the covariance."""
         first = kernel.end + np.arange(kernel.categories - kernel.matrix)

@@ -1,60 +1,92 @@
 """A batch as runs of the compiled loop, with moves in NumPy between them.
 
-Only a wide table has such moves, so no other waits for them to compile. They come at fixed
-iterations, and each leaves the posterior invariant.
+Only a wide table or one with known errors has such moves, so no other waits for them to compile.
+They come at fixed iterations, and each leaves the posterior invariant.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
+from gibbsmix.core.arrays import Floats
+from gibbsmix.core.cells import Cells
 from gibbsmix.core.simd import LANES
 from gibbsmix.core.tiles import from_tiles, to_tiles
 from gibbsmix.kernels.cluster import Intervals
+from gibbsmix.kernels.noise import move_noisy
+from gibbsmix.priors.urn import DISCOUNT
 from gibbsmix.sampler.chain.iteration import LOG_POSTERIOR, Batch
 from gibbsmix.sampler.chain.model import Model
 from gibbsmix.sampler.chain.state import Output, State, run_compiled, tracked
 
 _FIRST_PERIOD = 4  # Before warm-up, whose stages are short.
+_ERRORS_PERIOD = 8  # More iterations on the same true values would tell little more.
+_ERRORS_WORK, _ERRORS_WORK_PER_DENSITY = 8e5, 300.0  # In the nanoseconds of `Costs`.
 
 
 def advance(model: Model, state: State, batch: Batch, rows: int) -> tuple[State, Output]:
     """Run a batch on the first `rows` rows."""
-    if not model.measure.period:
+    if not (model.noisy or model.measure.period):
         return run_compiled(model, state, batch, rows)
-    start, outputs = batch.start, []
+    start, outputs, run = batch.start, [], _run_noisy if model.noisy else _run_focused
     while start < batch.end:
-        period = _FIRST_PERIOD if start < 0 else model.measure.period
+        period = _FIRST_PERIOD if start < 0 else model.measure.period or _ERRORS_PERIOD
         if start % period == 0:
             state = _interlude(model, state)
         end = min(start - start % period + period, batch.end)
-        run = batch._replace(start=start, end=end, placed=len(state.labels))
-        state, output = _run_focused(model, state, run, rows)
-        start = end
+        part = batch._replace(start=start, end=end, placed=len(state.labels))
+        (state, output), start = run(model, state, part, rows), end
         outputs.append(output)
     return state, Output.join(outputs)
 
 
+def errors_work(model: Model, rows: int, clusters: float) -> float:
+    """What the moves for known errors add to an iteration."""
+    work = _ERRORS_WORK + rows * clusters * _ERRORS_WORK_PER_DENSITY
+    return work / _ERRORS_PERIOD if model.noisy else 0.0
+
+
+def _values(model: Model, state: State, rows: int) -> Floats:
+    """(row, column): the first rows' latent values."""
+    tiles = model.tiles.values if state.latents is None else state.latents
+    return from_tiles(tiles[: -(-rows // LANES)], rows)
+
+
 def _interlude(model: Model, state: State) -> State:
-    """Choose the features again, and redraw the latent cells, which the loop does not see."""
-    bits, streams, rows = np.random.PCG64(0), state.streams.copy(), len(state.labels)
+    """Move what the compiled loop holds still, among the rows that have a cluster."""
+    bits, streams, labels = np.random.PCG64(0), state.streams.copy(), state.labels
     bits.state = state.generator  # type: ignore[assignment]
-    rng, latents = np.random.Generator(bits), state.latents
-    tiles = slice(-(-rows // LANES))
-    x = from_tiles((model.tiles.values if latents is None else latents)[tiles], rows).copy()
-    base = model.measure.reselect(state.base_values, x, state.labels, rng)
+    rng, measure, latents = np.random.Generator(bits), model.measure, state.latents
+    x, tiles = _values(model, state, len(labels)).copy(), slice(-(-len(labels) // LANES))
+    if model.noisy:
+        cells = Cells(x, x, from_tiles(model.tiles.codes[tiles], len(x)), measure.levels)
+        weights = rng.gamma(np.bincount(labels) - state.prior_values[DISCOUNT]).clip(1e-300)
+        base, labels = move_noisy(
+            measure, state.base_values, model.noisy, cells, labels, weights, rng
+        )
+    else:
+        base = measure.reselect(state.base_values, x, labels, rng)
+        if latents is not None:
+            measure.focus(base).redraw(x, labels, model.intervals, rng, streams)
     if latents is not None:
-        model.measure.focus(base).redraw(x, state.labels, model.intervals, rng, streams)
         latents = latents.copy()
-        np.copyto(latents[tiles], to_tiles(x), where=to_tiles(np.ones((rows, 1), bool)))
-    generator = dict(bits.state)
-    return replace(state, base_values=base, latents=latents, generator=generator, streams=streams)
+        np.copyto(latents[tiles], to_tiles(x), where=to_tiles(np.ones((len(x), 1), bool)))
+    state = replace(state, labels=labels, latents=latents, base_values=base)
+    return replace(state, generator=dict(bits.state), streams=streams)
+
+
+def _run_noisy(model: Model, state: State, batch: Batch, rows: int) -> tuple[State, Output]:
+    """Run the compiled loop, to which true values are data, and add the errors' density."""
+    assert model.noisy
+    state, output = run_compiled(model, state, batch, rows)
+    output.trace[:, LOG_POSTERIOR] += model.noisy.log_density(_values(model, state, rows))
+    return state, output
 
 
 def _run_focused(model: Model, state: State, batch: Batch, rows: int) -> tuple[State, Output]:
     """Run the compiled loop on a table of the chosen features, whose cells are all exact."""
     focus, latents = model.measure.focus(state.base_values), state.latents
-    x = from_tiles((model.tiles.values if latents is None else latents)[: -(-rows // LANES)], rows)
+    x = _values(model, state, rows)
     y = focus.project(x)
     narrow = replace(
         model,

@@ -9,6 +9,7 @@ from gibbsmix.core.cells import Cells
 from gibbsmix.core.tiles import Tiles, to_tiles
 from gibbsmix.kernels.cluster import Intervals
 from gibbsmix.kernels.measure import Measure
+from gibbsmix.kernels.noise import Noisy
 from gibbsmix.priors.prior import Prior
 
 
@@ -23,6 +24,13 @@ class Model:
     intervals: Intervals
     positions: Ints
     """Where each row of the table lies in the shuffled order."""
+    noisy: Noisy | None = None
+    """The cells with known errors. The compiled loop takes their latents for exact cells."""
+
+    @property
+    def has_latents(self) -> bool:
+        """Whether a chain needs values of its own for some cells."""
+        return len(self.intervals.columns) > 0 or self.noisy is not None
 
     @property
     def rows(self) -> int:
@@ -41,6 +49,9 @@ def build_model(cells: Cells, prior: Prior, measure: Measure, positions: Ints) -
     order[positions] = np.arange(cells.rows)
     shuffled = cells.take(order)
     columns = np.flatnonzero((shuffled.lower != shuffled.upper).any(axis=0))
+    if noisy := Noisy.of(shuffled):
+        columns = np.setdiff1d(columns, noisy.columns)
     bounds = np.stack([shuffled.lower[:, columns], shuffled.upper[:, columns]], axis=2)
     tiles = Tiles(to_tiles(shuffled.centres()), to_tiles(shuffled.codes))
-    return Model(prior, measure, tiles, Intervals(columns, np.ascontiguousarray(bounds)), positions)
+    intervals = Intervals(columns, np.ascontiguousarray(bounds))
+    return Model(prior, measure, tiles, intervals, positions, noisy)

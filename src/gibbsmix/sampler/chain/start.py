@@ -47,7 +47,7 @@ def start(model: Model, seed: int, chain: int) -> State:
     return State(
         iteration=stages[0].start,
         labels=labels,
-        latents=model.tiles.values if len(model.intervals.columns) else None,
+        latents=model.tiles.values if model.has_latents else None,
         prior_values=model.prior.urn(rows, 1).values,
         base_values=model.measure.start.values,
         generator=dict(rng.bit_generator.state),

@@ -12,7 +12,7 @@ import numpy as np
 
 from gibbsmix.core.arrays import Ints
 from gibbsmix.priors.finite import FiniteMixture
-from gibbsmix.sampler.chain.interludes import advance
+from gibbsmix.sampler.chain.interludes import advance, errors_work
 from gibbsmix.sampler.chain.iteration import Batch, Moves
 from gibbsmix.sampler.chain.limits import most_slots
 from gibbsmix.sampler.chain.model import Model
@@ -179,4 +179,5 @@ def _costs(model: Model, rows: int, clusters: float) -> _Costs:
     sweep = rows * (unit.visit + (clusters + 1) * unit.density) + 8 * clusters * factor
     rest = 300 + unit.iteration + bool(latent) * rows * (unit.recount + 3 * latent)
     rest += (model.measure.laws.active or bool(latent)) * (1500 + 4 * clusters * factor)
+    rest += errors_work(model, rows, clusters)
     return _Costs(sweep, rest, factor, 4 * math.log(rows + 1) * (factor + 80), unit.move / 2)

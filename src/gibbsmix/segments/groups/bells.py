@@ -16,7 +16,7 @@ from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.privacy import CROWD
 from gibbsmix.posterior.mixtures import Mixtures
 from gibbsmix.posterior.posterior import spaced
-from gibbsmix.segments.groups.moments import only_columns, pooled, within_ends
+from gibbsmix.segments.groups.moments import pooled, within_ends
 from gibbsmix.segments.groups.pool import Pool
 
 _PINNED = 0.045
@@ -75,7 +75,7 @@ class Fits:
             kept = np.setdiff1d(np.arange(d + len(cells.levels)), without)
             numeric, categories = kept[kept < d], kept[kept >= d] - d
             mixtures = mixtures.marginal(list(numeric), list(categories))
-            cells = only_columns(cells, numeric, categories)
+            cells = cells.only(numeric, categories)
         return mixtures.score(cells)[0]
 
 

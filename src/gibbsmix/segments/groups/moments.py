@@ -39,10 +39,3 @@ def within_ends(mixtures: Mixtures, cells: Cells) -> Mixtures:
     kept = np.where(means == mixtures.means, 1.0, 0.01)
     scales = kept**2 if mixtures.covariances.ndim == 2 else kept[:, :, None] * kept[:, None, :]
     return replace(mixtures, means=means, covariances=mixtures.covariances * scales)
-
-
-def only_columns(cells: Cells, numeric: Ints, categories: Ints) -> Cells:
-    """The cells that `Mixtures.marginal` of these columns scores."""
-    lower = cells.lower[:, numeric]
-    upper = lower if cells.upper is cells.lower else cells.upper[:, numeric]
-    return Cells(lower, upper, cells.codes[:, categories], cells.levels[categories])

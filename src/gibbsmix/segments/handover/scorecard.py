@@ -75,7 +75,8 @@ def fit_scorecard(
     tested = rng.permutation(len(frame))[:_TESTED_ROWS]
     frame, labels = frame.iloc[tested], labels[tested]
     made_up = _made_up(frame, encoding, rng)
-    chances = predict(made_up).to_numpy()
+    # The query reads no standard errors, so it takes values as true.
+    chances = predict(made_up.assign(**dict.fromkeys(encoding.errors.values(), 0.0))).to_numpy()
     count, answers = chances.shape[1], chances.argmax(axis=1)
 
     columns = [_inputs(made_up[name], encoding) for name in frame.columns]

@@ -22,6 +22,8 @@ from gibbsmix.tables.read.values import as_floats, as_numbers, from_days
 
 _BLOCK_ROWS = 1 << 14
 """Rows encoded at a time: few enough for the cache, where columns are interleaved."""
+_FAR = 1e6
+"""A noisy cell is a point however far out, since its error may be as large, up to this."""
 _ABSENT = "(absent)"
 """Fills a category that new data lacks. No model lists it, so it is integrated out."""
 
@@ -42,6 +44,8 @@ class Encoding:
     """Every column of the fitted table, to name those of an array."""
     exclusive: list[list[tuple[str, str]]] = field(default_factory=list)
     """Families of flags, each flag with its label when set. Once one is, the rest say nothing."""
+    errors: dict[str, str] = field(default_factory=dict)
+    """For each numeric column with known standard errors, the column that holds them."""
 
     @property
     def numeric(self) -> list[str]:
@@ -64,10 +68,10 @@ class Encoding:
         return np.array([scale.spread for scale in self.scales.values()])
 
     def only(self, names: list[str]) -> "Encoding":
-        """The encoding of some of the modelled columns, in this order."""
+        """The encoding of some of the modelled columns, in this order, and free of errors."""
         scales = {name: self.scales[name] for name in names if name in self.scales}
         levels = {name: self.levels[name] for name in names if name in self.levels}
-        return replace(self, scales=scales, levels=levels, inputs=names)
+        return replace(self, scales=scales, levels=levels, inputs=names, errors={})
 
     def select(self, data: Any) -> tuple[pd.DataFrame, pd.Index]:
         """The modelled columns of new data, parsed and under a RangeIndex, and the rows' ids.
@@ -75,7 +79,7 @@ class Encoding:
         An array has either all the columns of the fitted table or the modelled ones, in its order.
         """
         frame = as_frame(data)
-        modelled = [*self.scales, *self.levels]
+        modelled = [*self.scales, *self.levels, *dict.fromkeys(self.errors.values())]
         if is_unnamed(data):
             in_order = [name for name in self.inputs if name in modelled] or modelled
             header = self.inputs if frame.shape[1] == len(self.inputs) else in_order
@@ -124,7 +128,7 @@ class Encoding:
 
     def _numbers(self, name: str, column: pd.Series) -> Floats:
         numbers = as_numbers(column)
-        if codes := self.scales[name].codes:
+        if name in self.scales and (codes := self.scales[name].codes):
             numbers = np.where(np.isin(numbers, codes), np.nan, numbers)
         if self.raw and (missing := np.isnan(numbers)).any():
             raise InputError(
@@ -160,7 +164,25 @@ class Encoding:
                 codes[is_told, place] = -1
                 is_told |= codes[:, place] == yes
         sizes = np.array([len(levels) for levels in self.levels.values()], dtype=np.int32)
-        return Cells(lower, upper, codes, sizes)
+        cells = Cells(lower, upper, codes, sizes)
+        return self._with_errors(cells, frame) if self.errors else cells
+
+    def _with_errors(self, cells: Cells, frame: pd.DataFrame) -> Cells:
+        """A frame that was not read from data, and so has no errors, holds true values."""
+        lower, upper, errors = cells.lower, cells.upper.copy(), np.zeros(cells.lower.shape)
+        for name, source in self.errors.items():
+            place, scale = self.numeric.index(name), self.scales[name]
+            latent = scale.to_latent(self._numbers(name, frame[name])).clip(-_FAR, _FAR)
+            seen = ~np.isnan(latent)
+            lower[seen, place] = upper[seen, place] = latent[seen]
+            if source in frame:
+                sds = as_numbers(frame[source])
+                if (wrong := seen & ~(sds >= 0)).any():
+                    cause = name_cell(frame[source], int(np.argmax(wrong)))
+                    remedy = f"Give each {name!r} a standard error of zero or more, or no value"
+                    raise InputError(f"{cause}, which is no standard error", remedy)
+                errors[seen, place] = (sds[seen] / scale.spread).clip(max=_FAR)
+        return cells._replace(upper=upper, errors=errors)
 
     def _families(self) -> list[list[tuple[int, int]]]:
         """`exclusive`, as places among the categorical columns and among their levels."""
@@ -219,6 +241,7 @@ class Encoding:
             "latest_years": {name: one.latest_year for name, one in self.dates.items()},
             "exclusive": [list(map(list, family)) for family in self.exclusive],
             "inputs": list(self.inputs),
+            "errors": dict(self.errors),
         }
 
     @classmethod
@@ -236,7 +259,8 @@ class Encoding:
             years = saved.get("latest_years", {})
             dates = {name: Calendar(one, years.get(name)) for name, one in saved["dates"].items()}
             exclusive = [list(map(tuple, family)) for family in saved.get("exclusive", [])]
-            return cls(scales, levels, saved["id"], saved["raw"], dates, saved["inputs"], exclusive)
+            rest = saved["inputs"], exclusive, dict(saved.get("errors", {}))
+            return cls(scales, levels, saved["id"], saved["raw"], dates, *rest)
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"the saved encoding is damaged: {error!r}") from None
 

@@ -20,7 +20,11 @@ from gibbsmix.tables.read.values import as_numbers
 
 
 def fit_encoding(
-    decisions: dict[str, Decision], people: People, id: str | None, raw: bool
+    decisions: dict[str, Decision],
+    people: People,
+    id: str | None,
+    raw: bool,
+    errors: dict[str, str],
 ) -> tuple[Encoding, dict[str, Decision]]:
     """The encoding, and the decisions with each quantity's kind and treatment filled in."""
     used = {name: one for name, one in decisions.items() if one.role == "model"}
@@ -46,9 +50,12 @@ def fit_encoding(
         scale = (
             coarse_scale(tally) if people.are_few(values, tally) else fit_scale(tally, kind or None)
         )
+        if name in errors:  # They explain more than any rounding or floor would.
+            scale = Scale(scale.centre, scale.spread)
         scales[name] = replace(scale, codes=one.codes)
         if one.kind != "date":
-            notes = one.reason.cause, _treatment(scale, int(np.isnan(values).sum()))
+            notes = [one.reason.cause, _treatment(scale, int(np.isnan(values).sum()))]
+            notes += [f"its standard errors are {errors[name]!r}"] if name in errors else []
             reason = Message("; ".join(filter(None, notes)), *one.reason.remedy)
             told[name] = replace(one, kind=one.kind or _kind(tally, scale), reason=reason)
 
@@ -63,7 +70,7 @@ def fit_encoding(
         fit(name, "measurement")
     dates = {name: one.calendar for name, one in used.items() if one.calendar}
     exclusive = [list(family.items()) for family in families.values()]
-    return Encoding(scales, levels, id, raw, dates, list(decisions), exclusive), told
+    return Encoding(scales, levels, id, raw, dates, list(decisions), exclusive, errors), told
 
 
 def _levels(name: str, levels: tuple[str, ...]) -> list[str]:
