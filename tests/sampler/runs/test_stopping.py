@@ -28,11 +28,12 @@ def work(model, run):
     return each * run.goal.iterations * len(run.chains)
 
 
-def test_a_run_that_cannot_converge_stops_if_and_only_if_its_density_has_settled(cdnow):
+def test_a_run_that_cannot_converge_goes_on_only_for_a_density_within_reach(cdnow):
     model, run = cdnow
     settings = Settings(budget=5 * work(model, run))
     assert not go_on(model, run.copy(), settings, lambda run: 0.0)
-    assert go_on(model, run.copy(), settings, lambda run: 1.0)
+    assert go_on(model, run.copy(), settings, lambda run: 0.07)
+    assert not go_on(model, run.copy(), settings, lambda run: 1.0)
 
 
 def test_a_run_that_may_yet_converge_goes_on_unless_its_table_is_large(cdnow, monkeypatch):
@@ -45,7 +46,7 @@ def test_a_run_that_may_yet_converge_goes_on_unless_its_table_is_large(cdnow, mo
 
 def test_no_run_outlasts_its_budget(cdnow):
     model, run = cdnow
-    assert not go_on(model, run.copy(), Settings(budget=work(model, run)), lambda run: 1.0)
+    assert not go_on(model, run.copy(), Settings(budget=work(model, run)), lambda run: 0.06)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -35,6 +35,9 @@ _BLOCKS_FROM, _BLOCKS = 2**18, 16
 _SUBSAMPLED_FROM, _FIRST_SUBSAMPLE, _ROWS_PER_PARAMETER = 6000, 512, 24
 _SETTLING = 25  # Iterations in which the base, or a peeled cluster, finds its level.
 _STAGE, _STAGE_WORK = 100, 5e7  # Iterations of a start, or the work on each subsample.
+# A subsample is peeled up to this many rows for each of a cluster's parameters. By then a group of
+# one row in 250 has shown itself, and later peels would not have the time to melt.
+_PEELED_ROWS = 1000
 GUESSED_CLUSTERS = 10  # For the work of an iteration, before any has been made.
 # A sparing start charges this many nats for a cluster, for each row in one of average size. Groups
 # that stand apart gain over twice that. The cap keeps a small group beside large ones.
@@ -73,8 +76,8 @@ def prelude(model: Model) -> list[Stage]:
 
     Then the rows move: those of a large table in subsamples, each four times the last. The pieces
     of one group take about as many sweeps to merge as they have rows, so they have to merge early.
-    The first size is run three times, and every stage from the second of these starts with a
-    `peel`. One peel alone misses a small group in about one chain in ten.
+    The first size is run three times, and from the second of these a stage starts with a `peel`.
+    One peel alone misses a small group in about one chain in ten.
     """
     rows = model.rows
     least = max(_FIRST_SUBSAMPLE, _ROWS_PER_PARAMETER * model.measure.cluster_numbers)
@@ -126,7 +129,8 @@ def step(model: Model, state: State, goal: Goal, chain: int) -> tuple[State, Out
     stages = [*prelude(model), Stage(0, goal.warmup, model.rows)]
     stages.append(Stage(goal.warmup, goal.iterations, model.rows))
     stage = next(stage for stage in stages if state.iteration < stage.end)
-    if stage in stages[2:-2] and state.iteration == stage.start:
+    small = stage.rows <= max(_PEELED_ROWS * model.measure.cluster_numbers, stages[0].rows)
+    if small and stage in stages[2:-2] and state.iteration == stage.start:
         state = peel(model, state)
     most = _BATCH_WORK / iteration_work(model, stage.rows, int(state.labels.max()) + 1)
     if stage is not stages[0] and state.iteration <= goal.warmup:

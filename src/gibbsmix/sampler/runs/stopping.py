@@ -20,19 +20,21 @@ from gibbsmix.sampler.runs.run import Chain, Run
 
 CHAINS = 4
 
-_FIRST_LOOK = 0.6e9  # Little enough that nobody waits for it.
+_FIRST_LOOK = 0.5e9  # Little enough that nobody waits for it.
 _FIRST_ITERATIONS = 150, 1500  # The fewest that show a drift, and the most that a toy table needs.
 # A huge table's density is sharp at once, so the fewest fall with the rows, down to this many.
 _FIRST_VISITS, _LEAST_ITERATIONS = 6e6, 24
 _LEAST_DRAWS = 16  # Enough to measure the error of the density.
 _FIXED_WARMUP = 100, 1000  # The fewest and most iterations before a given number of draws.
 
-_BUDGET = 40e9  # For K: under a minute of one core.
+# For K. A small table's is worth most of a minute of one core. From this many rows, K converges
+# soon where the clusters are real, and else hardly at all, while people wait for their segments.
+_SMALL_BUDGET, _BUDGET, _SMALL_TABLE = 40e9, 15e9, 2000
 _HOPE = 2.0  # The work that a run says it needs is uncertain by about this factor.
 _LARGE_TABLE = 20_000  # From this many rows K is so slow that a run never waits for it.
-# For the density, or this many iterations if that is more. Chains that still differ on it are in
+# For the density, or this many iterations if that is more. Chains that would need longer are in
 # modes that they will not leave.
-_DENSITY_BUDGET, _DENSITY_ITERATIONS = 4e9, 400
+_DENSITY_BUDGET, _DENSITY_ITERATIONS = 5e9, 400
 
 # A run grows by its shortfall, within these factors: a look takes time, and so does overshooting.
 _LEAST_GROWTH, _MOST_GROWTH = 1.25, 2.0
@@ -51,7 +53,7 @@ class Settings:
     warmup: int | None = None
     thin: int = 1
     moves: Moves | None = None
-    budget: float = _BUDGET
+    budget: float | None = None
     """The most work to spend, where `draws` is not given."""
     hope: float = _HOPE
     """A run gives up on K once it seems to need this many times its budget."""
@@ -104,16 +106,19 @@ def go_on(
         return False
     each = iteration_work(model, model.rows, float(traces["k"].mean()))
     spent = each * run.goal.iterations * len(run.chains)
-    # A run may not yet be able to tell, so it looks again as soon as it could.
-    budget, hope = settings.budget, settings.hope * settings.budget / (spent * verdict.shortfall)
-    if model.rows >= _LARGE_TABLE or hope < 1:
-        if density_error(run) <= MOST_DENSITY_ERROR:
+    budget = settings.budget or (_SMALL_BUDGET if model.rows < _SMALL_TABLE else _BUDGET)
+    shortfall = verdict.shortfall
+    if model.rows >= _LARGE_TABLE or spent * shortfall > settings.hope * budget:
+        shortfall = (density_error(run) / MOST_DENSITY_ERROR) ** 2
+        budget = settings.budget or max(_DENSITY_BUDGET, _DENSITY_ITERATIONS * each)
+        if shortfall <= 1 or spent * shortfall > settings.hope * budget:
             return False
-        budget = min(max(_DENSITY_BUDGET, _DENSITY_ITERATIONS * each), budget)
-        hope = _MOST_GROWTH
     if spent * _LEAST_GROWTH > budget:
         return False
-    growth = min(verdict.shortfall, hope, budget / spent, _MOST_GROWTH)
+    # A run that cannot yet tell whether it is hopeless looks again as soon as it could.
+    growth = min(
+        shortfall, settings.hope * budget / (spent * shortfall), budget / spent, _MOST_GROWTH
+    )
     _lengthen(model, run, settings, max(growth, _LEAST_GROWTH), verdict.shortfall)
     return True
 
