@@ -64,3 +64,9 @@ def test_a_stated_base_keeps_a_missing_code_as_a_value():
 def test_the_classes_of_a_table_with_flags_or_codes_are_its_segments(name, truth):
     labels = short_fit(f"{INPUTS}/{name}.csv", warmup=300).segments().labels
     assert adjusted_rand_score(truth(np.arange(len(labels))), labels) > 0.9
+
+
+def test_a_lone_label_describes_and_has_little_relevance():
+    columns = short_fit(CUSTOMERS.assign(sex=list("ffmm") * 75)).columns
+    assert not columns.used["sex"]
+    assert columns.relevance["sex"] < 0.3 < 0.9 < columns.relevance["churn"]

@@ -85,9 +85,10 @@ class Fit(Population):
     def columns(self) -> pd.DataFrame:
         """A row for each input column: whether it is `used`, its `kind` and the `reason`.
 
-        `relevance` is the probability that a modelled column differs between clusters. `differs`
-        marks a column that was left out but differs strongly between the default segments, with
-        the share of its variation that they explain. Both are NaN for other columns.
+        `relevance` is the probability that a column differs between clusters, for those that are
+        modelled and for categories that were set aside as unrelated. `differs` marks a column that
+        was left out but differs strongly between the default segments, with the share of its
+        variation that they explain. Both are NaN for other columns.
         """
         return column_table(self.record, self._once("telling", self._telling))
 

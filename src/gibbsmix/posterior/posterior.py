@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.cells import Cells
 from gibbsmix.core.draws import Draws, Snapshot
 from gibbsmix.kernels.measure import Measure
 from gibbsmix.kernels.relevance import relevance
@@ -53,10 +54,14 @@ class Posterior:
         draws = [snapshot.draw for snapshot in snapshots[: len(snapshots) // self.chains]]
         return {"chain": list(range(self.chains)), "draw": draws}
 
-    def relevance(self) -> Floats:
-        """The probability that each column differs between clusters: numeric, then categorical."""
+    def relevance(self, cells: Cells | None = None) -> Floats:
+        """The probability that each column differs between clusters: numeric, then categorical.
+
+        The columns are the modelled ones, or those of other `cells` of the same rows.
+        """
+        cells = self.table.cells if cells is None else cells
         rows = spaced(self.rows, _RELEVANCE_ROWS)
-        return relevance(self.table.cells.take(rows), self.partitions(_RELEVANCE_DRAWS, rows))
+        return relevance(cells.take(rows), self.partitions(_RELEVANCE_DRAWS, rows))
 
     def partitions(self, most: int, rows: Ints | slice = slice(None)) -> Ints:
         """(draw, row): about this many, evenly spaced, chain after chain."""

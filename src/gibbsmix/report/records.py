@@ -36,7 +36,11 @@ class FitRecord:
     def relevance(self) -> "pd.Series[float]":
         """For each modelled column, the probability that it differs between clusters."""
         encoding = self.posterior.table.encoding
-        return pd.Series(self.posterior.relevance(), [*encoding.numeric, *encoding.categorical])
+        found = pd.Series(self.posterior.relevance(), [*encoding.numeric, *encoding.categorical])
+        if not (lone := self.posterior.table.unrelated).levels:
+            return found
+        cells = lone.encode(self.posterior.table.frame)
+        return pd.concat([found, pd.Series(self.posterior.relevance(cells), lone.categorical)])
 
 
 class ComparisonRecord(NamedTuple):

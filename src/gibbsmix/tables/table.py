@@ -12,6 +12,7 @@ from gibbsmix.core.messages import Message
 from gibbsmix.core.privacy import Gate
 from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.tables import limits
+from gibbsmix.tables.decide.categories import UNRELATED
 from gibbsmix.tables.decide.columns import Columns as Columns
 from gibbsmix.tables.decide.columns import decide_columns, find_requests, resolve
 from gibbsmix.tables.decide.errors import Errors as Errors
@@ -52,6 +53,12 @@ class Table:
         """Each input column's reason."""
         plain = {str(name): Message(text) for name, text in self.decisions["reason"].items()}
         return plain | self.messages
+
+    @property
+    def unrelated(self) -> Encoding:
+        """An encoding of the categories that were looked at, and set aside as standing alone."""
+        names = (name for name, reason in self.messages.items() if reason.cause == UNRELATED)
+        return Encoding({}, {name: list(self.frame[name].cat.categories) for name in names})
 
 
 @one_blas_thread

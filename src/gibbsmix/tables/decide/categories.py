@@ -16,6 +16,8 @@ from gibbsmix.tables.decide.decision import Decision, derived, modelled, unless
 from gibbsmix.tables.decide.monotone import SLIPS, are_bands
 from gibbsmix.tables.decide.tally import spread_rows
 
+UNRELATED = "unrelated to every other modelled column; describes segments"
+"""The reason of a category that stands alone."""
 _SAMPLE_ROWS, _SAMPLE_CELLS = 4_000, 2_000_000
 _CHANCE = 0.01
 """The chance that a category which is independent of every column is modelled even so."""
@@ -54,9 +56,8 @@ def review_categories(decisions: dict[str, Decision], asked: set[str]) -> dict[s
     alone = _unrelated(codes, bins) - asked
     if numbers or alone != codes.keys():
         for name in alone:
-            cause = "unrelated to every other modelled column; describes segments"
-            reason = unless(cause, "To shape them too", name, "category")
-            reason = Message(cause, *(decisions[name].reason.remedy or reason.remedy))
+            reason = unless(UNRELATED, "To shape them too", name, "category")
+            reason = Message(UNRELATED, *(decisions[name].reason.remedy or reason.remedy))
             decisions[name] = replace(decisions[name], role="describe", reason=reason)
     return decisions
 
