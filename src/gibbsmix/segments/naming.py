@@ -81,6 +81,9 @@ def names(chosen: list[list[Traits]], traits: list[Traits]) -> list[str]:
     """Segments with the same traits also get their rank in the column that parts them best."""
     if len(chosen) == 1:
         return ["everyone"]
+    if len(traits) == 1 and len(set(traits[0].labels)) < len(chosen):
+        ranks = np.argsort(np.argsort(-traits[0].ranking))
+        return [f"{ranked(rank, len(ranks))} {words(traits[0].column)}" for rank in ranks]
     labels = [[one.labels[s] for one in own] or ["typical"] for s, own in enumerate(chosen)]
     result = [", ".join(own) for own in labels]
     for key in {frozenset(own) for own in labels}:

@@ -79,14 +79,14 @@ def describe(table: Table, labels: Ints, count: int, weights: Floats | None) -> 
 
 
 def find_amounts(table: Table) -> list[str]:
-    """The columns whose sum over customers means something: revenue first, and counts last."""
+    """The columns whose sum means something: revenue, amounts, counts, largest first."""
     found = {}
     for name, column in table.frame.select_dtypes("number").items():
         spelled, kind = naming.words(str(name)), table.decisions.loc[name, "kind"]
         is_money = bool(_MONEY.search(spelled))
         adds_up = (is_money or kind in ("amount", "count")) and not _NOT_ADDED.search(spelled)
         if adds_up and column.sum() > 0.8 * column.abs().sum():  # A few refunds, and no more.
-            found[str(name)] = not is_money, kind == "count"
+            found[str(name)] = not is_money, kind == "count", -column.sum()
     return sorted(found, key=found.__getitem__)
 
 

@@ -13,7 +13,6 @@ import numpy as np
 from scipy.special import entr
 
 from gibbsmix.core.arrays import Bools, Floats, Ints
-from gibbsmix.core.privacy import CROWD
 from gibbsmix.posterior.mixtures import Mixtures
 from gibbsmix.posterior.posterior import spaced
 from gibbsmix.segments.groups.moments import pooled, within_ends
@@ -21,29 +20,36 @@ from gibbsmix.segments.groups.pool import Pool
 
 _PINNED = 0.045
 """The share of rows that a draw may move across the borders. Tiles move 0.05 to 0.2 of theirs."""
-_HIDDEN = 0.08
-"""Of what the bells gain over one Gaussian, the share that they may still miss where their borders
-are twice as firm. A small bell that lies within a large one has no rows of its own."""
+_HIDDEN = 0.15
+"""Of what the bells gain over one Gaussian, the share that they may still miss if all their borders
+are pinned. A small bell that lies within a large one has no rows of its own."""
+_MOSTLY = 0.75
+"""The share of the rows that must end in bells, since floors also pin the pieces of a shape. A
+category that parts this share of two bells' rows is their label."""
 _LEAST_DISTANCE = 1.5
 """Between two bells' means, in sds. Nearer ones only draw a skew or a heavy tail."""
 _BESIDE_A_LABEL = 3.0
 """The same in the other columns, where a label or a floor does most to part two bells."""
-_FITS, _PAYS = 2.0, 4.0
-"""In nats, times the log of the rows, as in BIC: a loss of fit that is noise, and a sure gain."""
+_FITS, _PAYS, _PAYS_FOR_A_BELL = 2.0, 4.0, 7.0
+"""In nats, times the log of the rows, as in BIC: a loss of fit that is noise, a sure gain, and the
+price of a Gaussian in four columns. The posterior charged that, unless a label paid it."""
 _NEAR_ENOUGH = 0.07
 """Nats a row. No real group is quite Gaussian. One uniform column loses 0.18."""
 _DENSITY_DRAWS, _BORDER_DRAWS = 8, 16
 
 
 class Fits:
-    """How well Gaussians fit the pool's rows, beside the draws themselves."""
+    """How well Gaussians fit the pool's rows, beside the draws themselves.
 
-    def __init__(self, pool: Pool) -> None:
+    Clusters of under `least` rows, and rows that mostly lie in them, are strays and do not count.
+    """
+
+    def __init__(self, pool: Pool, least: int) -> None:
         self.pool = pool
         self._drawn = cache(self._drawn_density)
-        # A cluster of a row or two has its width from the prior, which says nothing of its group.
         sizes = np.concatenate([draw.sizes for draw in pool.snapshots])
-        weights = pool.mixtures.weights * np.where(sizes < CROWD, 1e-6, 1.0)
+        weights = pool.mixtures.weights * np.where(sizes < least, 1e-6, 1.0)
+        self._weights = pool.weights * ((sizes < least)[pool.clusters].mean(axis=0) < 0.5)
         self._clusters = [replace(pool.mixtures, weights=weights)]
         if pool.cells.upper is not pool.cells.lower:
             self._clusters.append(within_ends(self._clusters[0], pool.cells))
@@ -57,7 +63,7 @@ class Fits:
         bells = first.join(others[0]) if others else first
         own = self._density(bells.take(bells.weights > 0), np.flatnonzero(rows), without)
         lost = self._drawn(without)[rows, None] - own + math.log(len(self.pool.mixtures))
-        return float((self.pool.weights[rows] @ lost).min())
+        return float((self._weights[rows] @ lost).min())
 
     def bells(self, votes: Ints, which: list[int]) -> Mixtures:
         """One Gaussian for each of these votes, which are in ascending order."""
@@ -104,22 +110,23 @@ def bells_within(fits: Fits, draws: Ints, rows: Bools, pieces: Ints) -> Ints:
     noise, sure = np.array([_FITS, _PAYS]) * math.log(pool.weights[rows].sum())
     bell_of = np.append(np.arange(pieces.max() + 1), -1)  # The last is for clusters with no vote.
     gain = fits(np.where(np.isin(votes, own), own[0], votes), rows) if len(own) > 1 else 0.0
-    if gain < sure or (missed := fits(votes, rows)) > max(noise, _HIDDEN * gain):
+    if gain < sure or fits(votes, rows) > max(noise, _HIDDEN * gain):
         return np.zeros_like(bell_of)
     chances, count = _chances(pool, draws, rows, votes, own), len(own)
     weights = pool.weights[rows] / pool.weights[rows].sum()
-    while (moved := _moved(chances, weights)) > _PINNED:
+    while _moved(chances, weights) > _PINNED:
         a, b = _loosest(chances, weights)
         chances[:, :, a] += chances[:, :, b]
         chances, bell_of[bell_of == own[b]] = np.delete(chances, b, axis=2), own[a]
         del own[b]
-    is_firm = len(own) == count and moved <= _PINNED / 2
-    if not is_firm and (missed if len(own) == count else fits(bell_of[votes], rows)) > noise:
+    if len(own) < count and fits(bell_of[votes], rows) > noise:
         return np.zeros_like(bell_of)
     while pair := _unsupported(fits, rows, bell_of[votes], own):
         bell_of[bell_of == pair[1]] = pair[0]
         own.remove(pair[1])
-    return bell_of
+    homes = np.where(rows, bell_of[pieces], -1)
+    found = [k for k in own if len(own) > 1 and is_bell(fits, bell_of[votes], homes == k, k)]
+    return bell_of * (weights @ np.isin(homes[rows], found) >= _MOSTLY)
 
 
 def _chances(pool: Pool, draws: Ints, rows: Bools, votes: Ints, own: list[int]) -> Floats:
@@ -158,13 +165,17 @@ def _unsupported(fits: Fits, rows: Bools, votes: Ints, own: list[int]) -> tuple[
         floors = np.flatnonzero(at_floor[a] != at_floor[b])
         without = (*floors.tolist(), *_strongest_category(pair))
         whole, rest = _squared_distance(pair, ()), _squared_distance(pair, without)
-        found.append((rest, a, b, without if rest < whole / 2 or len(floors) else ()))
+        apart = max((np.abs(p[0] - p[1]).sum() / 2 for p in pair.level_probabilities), default=0)
+        is_labelled = len(floors) or rest < whole / 2 or apart > _MOSTLY
+        found.append((rest, a, b, without if is_labelled else ()))
     for rest, a, b, without in sorted(found):
         if rest < (_BESIDE_A_LABEL if without else _LEAST_DISTANCE) ** 2:
             return a, b
         if without:
             gain = fits(np.where(votes == b, a, votes), rows, without) - fits(votes, rows, without)
-            if gain < _PAYS * math.log(pool.weights[(homes == a) | (homes == b)].sum() + 1):
+            if gain < _PAYS_FOR_A_BELL * math.log(
+                pool.weights[(homes == a) | (homes == b)].sum() + 1
+            ):
                 return a, b
     return None
 

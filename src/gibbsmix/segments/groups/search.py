@@ -37,7 +37,8 @@ class Search:
 
     def __init__(self, pool: Pool, gate: Gate) -> None:
         self.pool, self._gate = pool, gate[pool.rows]
-        self._rows, self._fits = valleys.view_rows(pool), bells.Fits(pool)
+        self._least = CROWD if pool.weights.sum() < _SMALL_TABLE else _LEAST_PEOPLE
+        self._rows, self._fits = valleys.view_rows(pool), bells.Fits(pool, self._least)
         self._linked = cache(lambda draw: valleys.linked(pool, self._rows, draw))
         self._looked_at = spaced(len(pool.snapshots), _VALLEY_DRAWS)
 
@@ -70,8 +71,8 @@ class Search:
     def _without_strays(self, labels: Ints, within: Ints | None = None) -> Ints:
         """Give rows with a rare label, or −1, the nearest common one of their part of `within`."""
         within = np.zeros_like(labels) if within is None else within
-        least = CROWD if self.pool.weights.sum() < _SMALL_TABLE else _LEAST_PEOPLE
-        common = np.append(self._gate.counts(labels, labels.max() + 1) >= least, False)[labels]
+        people = self._gate.counts(labels, labels.max() + 1)
+        common = np.append(people >= self._least, False)[labels]
         labels, centres = labels.copy(), self._centres(labels)
         for part in np.unique(within[~common]):
             strays = ~common & (within == part)
