@@ -28,7 +28,9 @@ nav:
       - From order lines to the CRM: crm.md
       - Tables: tables.md
       - Choosing and comparing priors: priors.md
-      - Diagnostics and ArviZ: diagnostics.md
+      - Regression and conditioning: regression.md
+      - Diagnostics: diagnostics.md
+      - ArviZ: arviz.md
       - Plots and the report: plots.md
       - Coming from BNPmix: bnpmix.md
       - scikit-learn: scikit-learn.md

@@ -1,14 +1,14 @@
 """Usage: python -m benchmarks [part ...] [FOLDER], from the root of a checkout.
 
-The parts are efficiency, scale, operations and quality; the default is all of them. Given a folder,
-it prints how repeatable the segments of each CSV file in it are.
+The parts are efficiency, scale, operations, quality and conditional; the default is all of them.
+Given a folder, it prints how repeatable the segments of each CSV file in it are.
 """
 
 import sys
 import warnings
 from pathlib import Path
 
-from benchmarks import efficiency, operations, quality, repeatability, scale
+from benchmarks import conditional, efficiency, operations, quality, repeatability, scale
 from benchmarks.measuring import machine, warm_up
 
 PARTS = {
@@ -16,6 +16,7 @@ PARTS = {
     "scale": scale.report,
     "operations": operations.report,
     "quality": quality.report,
+    "conditional": conditional.report,
 }
 
 

@@ -3,12 +3,13 @@
 import sys
 import time
 
-from validation import endurance, joint, planted, toy_samples
+from validation import endurance, growth, joint, planted, toy_samples
 
 CHECKS = {
     "joint": joint.joint_distribution,
     "calibration": joint.calibration,
     "toy": toy_samples.fresh_samples,
+    "growth": growth.growth_of_k,
     "endurance": endurance.million_sweeps,
     "planted": planted.planted_errors,
 }

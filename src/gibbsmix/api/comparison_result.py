@@ -15,7 +15,6 @@ from gibbsmix.comparison.groups import Groups, lasting_groups
 from gibbsmix.comparison.growth import KDraws
 from gibbsmix.comparison.loo import Loo
 from gibbsmix.comparison.movement import Movement
-from gibbsmix.comparison.replicates import some_rows
 from gibbsmix.core.arrays import Ints
 from gibbsmix.core.errors import ConvergenceWarning, warn
 from gibbsmix.core.files import PathLike
@@ -149,7 +148,7 @@ class Comparison:
     @cached_property
     def loo(self) -> pd.DataFrame:
         """For each prior, each scored row's `elpd` and whether it is `unreliable`, by position."""
-        rows = pd.Index(some_rows(self._posteriors[0], loo.MOST_ROWS), name="row")
+        rows = pd.Index(loo.scored_rows(self._posteriors), name="row")
         parts: dict[str, dict[str, Any]] = {
             "elpd": {name: result.pointwise for name, result in self._loos.items()},
             "unreliable": {name: result.unreliable for name, result in self._loos.items()},
@@ -222,7 +221,7 @@ class Comparison:
                 "k": verdict.about_k(found["k"], table, self._posteriors[0].rows),
                 "partition": verdict.about_partition(found["partition"]),
                 "density": verdict.about_density(found["density"]),
-                "prediction": verdict.about_prediction(table),
+                "prediction": verdict.about_prediction(table, len(self.loo), len(self.labels)),
                 "evidence": verdict.about_evidence(table),
             }
         sentences["convergence"] = self._about_convergence()
@@ -318,7 +317,7 @@ class Comparison:
 
     @cached_property
     def _loos(self) -> dict[str, Loo]:
-        rows = some_rows(self._posteriors[0], loo.MOST_ROWS)
+        rows = loo.scored_rows(self._posteriors)
         values = self._each(lambda fit: loo.likelihoods(fit.posterior, rows))
         # Not in threads: silencing ArviZ's warnings changes the state of the whole process.
         return dict(zip(self.fits, map(loo.leave_one_out, values), strict=True))

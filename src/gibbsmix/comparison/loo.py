@@ -2,19 +2,20 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from gibbsmix.comparison.replicates import some_rows
 from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.convergence import mcse
 from gibbsmix.posterior.likelihood import LEAST_DRAWS, affordable_draws, by_chain
 from gibbsmix.posterior.posterior import Posterior
 
-MOST_ROWS = 2**14
-"""A larger table is judged on this many rows, the same for every prior."""
-
+# A table that takes more rows, or more work for the fewest draws, is judged on a subset of rows.
+_MOST_ROWS, _MOST_WORK = 2**14, 5e9
 _WORK = 3e8  # For each prior, in about nanoseconds. More draws would barely move a difference.
 _EVEN_WEIGHTS = 0.5  # Weights that keep this share of their draws' worth have no tail to smooth.
 _MOST_PARETO_K = 0.7  # Beyond it no practical number of draws is enough (Vehtari et al. 2024).
@@ -30,6 +31,13 @@ class Loo(NamedTuple):
     """Rows whose importance weights are too uneven to trust."""
     mcse: float
     """The Monte Carlo error of the mean of `pointwise`."""
+
+
+def scored_rows(posteriors: Sequence[Posterior]) -> Ints:
+    """The same rows for every prior: all of them, unless the table is very long or wide."""
+    rows = min(posteriors[0].rows, _MOST_ROWS)
+    draws = min(affordable_draws(posterior, rows, _MOST_WORK) for posterior in posteriors)
+    return some_rows(posteriors[0], math.ceil(rows * min(draws / LEAST_DRAWS, 1)))
 
 
 def likelihoods(posterior: Posterior, rows: Ints) -> Floats:

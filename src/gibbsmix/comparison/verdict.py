@@ -134,7 +134,7 @@ def about_groups(groups: Groups) -> str:
     )
 
 
-def about_prediction(table: pd.DataFrame) -> str:
+def about_prediction(table: pd.DataFrame, scored: int, rows: int) -> str:
     """Whether LOO tells the priors apart, beyond both its sampling and its Monte Carlo error."""
     best, noise = str(table["elpd_loo"].idxmax()), table["elpd_loo_mcse"]
     error = np.sqrt(table["elpd_diff_se"] ** 2 + noise**2 + noise[best] ** 2)
@@ -143,8 +143,10 @@ def about_prediction(table: pd.DataFrame) -> str:
     if len(worse):
         gaps = [f"'{name}' (by {-gap:,.1f})" for name, gap in worse["elpd_diff"].items()]
         text = f"'{best}' predicts left-out rows best. Its elpd is clearly above {_listed(gaps)}."
+    if scored < rows:
+        text += f" That is judged on a random {scored:,} of the rows."
     if most := table["unreliable_rows"].max():
-        text += f" LOO is unreliable for up to {most:,} of the rows."
+        text += f" LOO is unreliable for up to {most:,} of the scored rows."
     return text
 
 

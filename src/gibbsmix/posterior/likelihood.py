@@ -49,7 +49,7 @@ def log_likelihood(
 ) -> Floats:
     """(snapshot, row), for the rows at these positions or for all."""
     rows = np.arange(posterior.rows) if rows is None else rows
-    cells, rng = posterior.table.cells.take(rows), posterior.rng("likelihood")
+    cells, rng = posterior.table.cells.take(rows), posterior.rng(f"likelihood {snapshots[0].chain}")
     is_exact = cells.exact_rows()
     exact, latent = np.flatnonzero(is_exact), np.flatnonzero(~is_exact)
     tiles = Tiles(to_tiles(cells.lower[exact]), to_tiles(cells.codes[exact]))
@@ -71,7 +71,8 @@ def by_chain(
     posterior: Posterior, snapshots: list[Snapshot], rows: Ints, dtype: type = np.float64
 ) -> Floats:
     """`log_likelihood` as (chain, draw, row), and ready for Pareto smoothing."""
-    values = log_likelihood(posterior, snapshots, rows).reshape(posterior.chains, -1, len(rows))
+    chains = [[draw for draw in snapshots if draw.chain == c] for c in range(posterior.chains)]
+    values = np.array(map_blocks(lambda own: log_likelihood(posterior, own, rows), chains))
     values += _JITTER[dtype] * posterior.rng("ties").uniform(-1, 1, values.shape)
     return values.astype(dtype, copy=False)
 
