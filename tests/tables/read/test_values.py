@@ -101,3 +101,9 @@ def test_na_values_apply_to_parquet(tmp_path):
 
 def test_a_survey_export_keeps_its_options_and_its_incomes():
     assert gm.read(f"{INPUTS}/ticked_options.csv").iloc[2].tolist() == [69, 38_000, "1,2"]
+
+
+@pytest.mark.parametrize("cell", ["99999999 days", "a week"])
+def test_a_cell_that_is_no_duration_is_refused_with_its_row(cell):
+    with pytest.raises(gm.InputError, match=f"row 120 .*'{cell}', which is not a duration"):
+        prepare({"idle": [*IDLE[1:].map(str), cell]})

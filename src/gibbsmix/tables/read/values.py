@@ -88,10 +88,11 @@ def _from_text(text: pd.Series) -> Floats:
 
 def _from_durations(text: pd.Series) -> Floats:
     is_duration = text.str.fullmatch(f"{_DURATION}|{_CLOCK}", na=False)
-    if (stray := numerals.is_filled(text) & ~is_duration).any():
+    durations = pd.to_timedelta(text.where(is_duration), errors="coerce")
+    if (stray := numerals.is_filled(text) & durations.isna()).any():
         cause = f"{name_cell(text, int(np.argmax(stray)))}, which is not a duration"
         raise InputError(cause, "Correct or empty the cell")
-    return np.asarray(pd.to_timedelta(text.where(is_duration)).to_numpy() / _DAY)
+    return np.asarray(durations.to_numpy() / _DAY)
 
 
 def as_floats(values: Any) -> Floats:
