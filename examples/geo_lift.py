@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 
 import gibbsmix as gm
 
-PRIORS = ["dp(0.3)", "py(0.25,0.3)", "finite(4)"]
+PRIORS = ["dp(0.3)", "py(0.25,0.3)"]
 
 
 def simulate(regions: int = 150) -> tuple[pd.DataFrame, np.ndarray]:
@@ -39,7 +39,8 @@ def plot(geos: pd.DataFrame, estimates: pd.DataFrame, path: Path) -> None:
 def main(out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     geos, true = simulate()
-    comparison = gm.compare(geos, PRIORS, id="region", errors={"lift": "lift_se"}, seed=1)
+    errors = {"lift": "lift_se"}
+    comparison = gm.compare(geos, PRIORS, id="region", errors=errors, draws=12_000, seed=1)
     print(comparison.summary())
 
     print(

@@ -3,13 +3,15 @@
 import sys
 import time
 
-from validation import endurance, growth, joint, planted, toy_samples
+from validation import columns, endurance, growth, joint, planted, toy_samples
 
 CHECKS = {
     "joint": joint.joint_distribution,
     "calibration": joint.calibration,
     "toy": toy_samples.fresh_samples,
     "growth": growth.growth_of_k,
+    "columns": columns.idle_and_wide,
+    "errors": columns.known_errors,
     "endurance": endurance.million_sweeps,
     "planted": planted.planted_errors,
 }

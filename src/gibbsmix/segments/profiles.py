@@ -57,6 +57,8 @@ def describe(table: Table, labels: Ints, count: int, weights: Floats | None) -> 
     ranks, traits, sample = {}, [], {}
     for key, column in table.frame.items():
         kind = str(table.decisions.loc[key, "kind"])
+        if kind == "error":  # It says how well a row is known, and nothing of the row.
+            continue
         name, some = str(key), column[:: math.ceil(len(column) / _CORRELATED_ROWS)]
         if isinstance(column.dtype, pd.CategoricalDtype):
             found, sample[name] = (

@@ -40,10 +40,10 @@ def advance(model: Model, state: State, batch: Batch, rows: int) -> tuple[State,
     return state, Output.join(outputs)
 
 
-def errors_work(model: Model, rows: int, clusters: float) -> float:
-    """What the moves for known errors add to an iteration."""
+def interlude_work(model: Model, rows: int, clusters: float) -> float:
+    """What these moves add to an iteration."""
     work = _ERRORS_WORK + rows * clusters * _ERRORS_WORK_PER_DENSITY
-    return work / _ERRORS_PERIOD if model.noisy else 0.0
+    return work / _ERRORS_PERIOD if model.noisy else model.measure.costs.iteration
 
 
 def _values(model: Model, state: State, rows: int) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 
 from gibbsmix.core.arrays import Ints
 from gibbsmix.priors.finite import FiniteMixture
-from gibbsmix.sampler.chain.interludes import advance, errors_work
+from gibbsmix.sampler.chain.interludes import advance, interlude_work
 from gibbsmix.sampler.chain.iteration import Batch, Moves
 from gibbsmix.sampler.chain.limits import most_slots
 from gibbsmix.sampler.chain.model import Model
@@ -121,7 +121,8 @@ def _split_merge_share(rows: int) -> float:
 def iteration_work(model: Model, rows: int, clusters: float) -> float:
     """The work of one iteration with this many clusters."""
     costs = _costs(model, rows, clusters)
-    return (1 + _split_merge_share(rows)) * (costs.sweep + costs.rest)
+    compiled = (1 + _split_merge_share(rows)) * (costs.sweep + costs.rest)
+    return compiled + interlude_work(model, rows, clusters)
 
 
 def step(model: Model, state: State, goal: Goal, chain: int) -> tuple[State, Output]:
@@ -181,7 +182,6 @@ def _costs(model: Model, rows: int, clusters: float) -> _Costs:
     unit, latent = model.measure.costs, len(model.intervals.columns)
     factor = unit.refresh
     sweep = rows * (unit.visit + (clusters + 1) * unit.density) + 8 * clusters * factor
-    rest = 300 + unit.iteration + bool(latent) * rows * (unit.recount + 3 * latent)
+    rest = 300 + bool(latent) * rows * (unit.recount + 3 * latent)
     rest += (model.measure.laws.active or bool(latent)) * (1500 + 4 * clusters * factor)
-    rest += errors_work(model, rows, clusters)
     return _Costs(sweep, rest, factor, 4 * math.log(rows + 1) * (factor + 80), unit.move / 2)
