@@ -47,3 +47,11 @@ def test_prior_gives_the_exact_law_and_a_picture(run, refused):
     assert "--force" in refused("prior --plot k.png")
     assert "--mean" in refused("prior --sd 3")
     assert "family" in refused("prior dp(1) --mean 3")
+
+
+def test_the_work_of_fit_imports_no_slow_module_that_it_may_not_need():
+    code = (
+        "import sys, gibbsmix.cli.fit_command; "
+        "print(*{'arviz', 'duckdb', 'matplotlib', 'scipy.stats', 'sklearn'} & set(sys.modules))"
+    )
+    assert output_of(start_python(code))[0].split() == []

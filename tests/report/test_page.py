@@ -55,7 +55,9 @@ def test_doubts_come_before_the_segments(words, fit, segments):
 
     assert "Read with care" not in opening()
     assert "Repeatability is low" in opening(repeatability=0.6)
-    assert "Replicability is low" in opening(replicability=0.4)
+    assert "Replicability 0.40 Other customers should give rather different" in opening(
+        replicability=0.4
+    )
 
 
 def test_without_a_comparison_it_says_how_to_get_one(words, fit, comparison):

@@ -104,7 +104,7 @@ class Delivery:
             f"For the statistician\n{wrap(segments_text.relation(self.segments))}",
             comparison_text.summary(self.comparison.record, self.fit.seed, self.spelling)
             if self.comparison
-            else fit_text.summary(self.fit.record, self.fit.partition(), self.spelling),
+            else fit_text.summary(self.fit.record, None, self.spelling),
             wrap(f"Wrote to {out}: {', '.join(written)}" if written else closing),
         ]
         console.say("\n\n".join(filter(None, pages)))

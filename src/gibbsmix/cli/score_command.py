@@ -19,6 +19,7 @@ from gibbsmix.cli.order_lines import roll_up_and_say
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.words import counted
+from gibbsmix.report import segments_text
 from gibbsmix.tables.names import find_name, match_name
 from gibbsmix.tables.orders.lines import Source
 from gibbsmix.tables.orders.roles import are_order_lines
@@ -71,12 +72,8 @@ def score(
         sizes = segments.profiles[["name"]].assign(customers=[counts[n] for n in segments.names])
         outputs.say_json({"rows": total, "unusual": unusual, "segments": sizes, "file": str(out)})
     elif out is not None:
-        lines = [f"Scored {counted(total, 'row')} to {out}, {unusual:,} of them unusual"]
-        lines.append("      customers  share  fitted  name")
-        for number, name, fitted in segments.profiles[["name", "share"]].itertuples():
-            count = counts[number]
-            lines.append(f"{number:4d}  {count:9,d}  {count / total:5.0%}  {fitted:6.0%}  {name}")
-        console.say("\n".join(lines))
+        heading = f"Scored {counted(total, 'row')} to {out}, {unusual:,} of them unusual"
+        console.say(f"{heading}\n{segments_text.scored(segments, counts)}")
 
 
 def _remotely(

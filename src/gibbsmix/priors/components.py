@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import stats
+import scipy  # It loads `scipy.stats`, which is slow to import, on first use.
 from scipy.special import gammaln
 
 from gibbsmix.core.arrays import Floats, Ints
@@ -26,7 +26,9 @@ MOST_COMPONENTS = 2**20
 def check_distribution(distribution: Any) -> Any:
     """Return a frozen SciPy distribution on 1, 2, 3, ... that can be written as text."""
     family = getattr(distribution, "dist", distribution)
-    if not isinstance(family, stats.rv_discrete) or (family is distribution and family.numargs):
+    if not isinstance(family, scipy.stats.rv_discrete) or (
+        family is distribution and family.numargs
+    ):
         raise InputError(
             "FiniteMixture components must be a whole number or a frozen discrete SciPy "
             f"distribution, got {distribution!r}"
@@ -60,11 +62,11 @@ def check_distribution(distribution: Any) -> Any:
 def _scipy(name: str, /, *arguments: object, **keywords: object) -> Any:
     for value in (*arguments, *keywords.values()):
         check_number(f"each parameter of {name}", value)
-    return getattr(stats, name)(*arguments, **keywords)
+    return getattr(scipy.stats, name)(*arguments, **keywords)
 
 
 NOTATION: dict[str, Callable[..., Any]] = {
-    "pmf": lambda values, probabilities: stats.rv_discrete(values=(values, probabilities)),
+    "pmf": lambda values, probabilities: scipy.stats.rv_discrete(values=(values, probabilities)),
     **{name: functools.partial(_scipy, name) for name in NAMED},
 }
 
@@ -82,7 +84,7 @@ def spell_distribution(distribution: Any) -> str:
 def _name_of(distribution: Any) -> str | None:
     """The distribution's name, if it is one of `NAMED`."""
     family = distribution.dist
-    named = family.name in NAMED and type(family) is type(getattr(stats, family.name))
+    named = family.name in NAMED and type(family) is type(getattr(scipy.stats, family.name))
     return str(family.name) if named else None
 
 

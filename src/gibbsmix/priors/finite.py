@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.random import Generator
-from scipy import stats
 
 from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.errors import InputError, check_count
@@ -239,7 +239,7 @@ class FiniteMixture(Prior):
 
     @classmethod
     def _with_mass(cls, discount: float, mass: float) -> Self:
-        return cls(stats.poisson(mass, loc=1), -discount)
+        return cls(scipy.stats.poisson(mass, loc=1), -discount)
 
     @classmethod
     def _calibrate(cls, rows: int, mean: float, discount: float | None, sd: float | None) -> Self:

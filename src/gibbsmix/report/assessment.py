@@ -42,7 +42,7 @@ def standout(segments: Segmentation, whole: str) -> str:
         return ""
     sizes, shares = segments.profiles["share"], segments.profiles[f"{segments.amounts[0]} share"]
     best = (shares - sizes).fillna(0).idxmax()
-    if not shares[best] - sizes[best] >= _STANDS_OUT:
+    if shares.isna().any() or shares[best] - sizes[best] < _STANDS_OUT:
         return ""
     size, share = percent(sizes[best]), percent(shares[best])
     return f"Segment {best} has {size} of {whole} and {share} of {segments.amounts[0]}."
@@ -75,10 +75,6 @@ def cautions(fit: FitRecord, segments: Segmentation) -> list[str]:
         found.append("The sampler has not converged, so a longer run may yet find groups.")
     if not is_one and segments.repeatability < REPEATABLE:
         found.append("Repeatability is low: another run would draw these segments differently.")
-    elif not is_one and segments.replicability < REPLICABLE:
-        found.append(
-            f"Replicability is low: other {plural(segments.noun)} would give different segments."
-        )
     return found
 
 

@@ -15,13 +15,10 @@ from gibbsmix.report.run_text import about_k, about_run
 _MOST_LISTED = 12
 
 
-def summary(fit: FitRecord, labels: Ints, spelling: Spelling = str) -> str:
-    """The page that `Fit.summary` returns."""
+def summary(fit: FitRecord, labels: Ints | None, spelling: Spelling = str) -> str:
+    """The page that `Fit.summary` returns. `labels` are the point partition's, if it is wanted."""
     posterior, chains, draws = fit.posterior, fit.verdict.chains, fit.verdict.draws
     used = int(posterior.table.decisions["used"].sum())
-    sizes = np.bincount(labels)
-    listed = ", ".join(f"{size:,}" for size in sizes[:_MOST_LISTED])
-    rest = ", ..." if len(sizes) > _MOST_LISTED else ""
     sections = [
         f"{posterior.rows:,} rows, {counted(used, 'modelled column')}\n"
         f"Prior {posterior.prior}, {posterior.measure.covariance} covariance\n"
@@ -29,10 +26,16 @@ def summary(fit: FitRecord, labels: Ints, spelling: Spelling = str) -> str:
         wrap(sentence(note)) if (note := posterior.table.people.note) else "",
         _columns(column_table(fit, {}, spelling)),
         _number_of_clusters(fit),
-        wrap(f"Point partition: {counted(len(sizes), 'cluster')} of {listed}{rest} rows."),
+        "" if labels is None else wrap(_point_partition(np.bincount(labels))),
         wrap(sentence(about_run(fit), spelling)),
     ]
     return "\n\n".join(filter(None, sections))
+
+
+def _point_partition(sizes: Ints) -> str:
+    listed = ", ".join(f"{size:,}" for size in sizes[:_MOST_LISTED])
+    rest = ", ..." if len(sizes) > _MOST_LISTED else ""
+    return f"Point partition: {counted(len(sizes), 'cluster')} of {listed}{rest} rows."
 
 
 def _columns(columns: pd.DataFrame) -> str:
@@ -57,7 +60,7 @@ def _number_of_clusters(fit: FitRecord) -> str:
     likely = table[table["posterior"] >= 0.005].nlargest(_MOST_LISTED, "posterior").sort_index()
     for value, prior, share, error in likely.itertuples():
         bar = "#" * round(30 * share / likely["posterior"].max())
-        lines.append(f"{value:7d}  {prior:7.3f}  {share:9.3f}  {error:6.3f}  {bar}")
+        lines.append(f"{value:7d}  {prior:7.3f}  {share:9.3f}  {error:6.3f}  {bar}".rstrip())
     if isinstance(posterior.prior, FiniteMixture):
         law = posterior.prior.components_posterior(posterior.rows, table["posterior"])
         top = ", ".join(f"{m} ({p:.1%})" for m, p in law[law > 0.005].nlargest(5).items())

@@ -48,6 +48,8 @@ class Report:
     @functools.cached_property
     def telling(self) -> dict[str, float]:
         """The columns that were left out but differ strongly by segment."""
+        if self.segments.guide is not None:  # Such columns help to predict the outcome.
+            return {}
         return left_out.telling(self.fit.posterior.table, self.segments.labels.to_numpy())
 
     def write(self, path: PathLike) -> None:
@@ -78,6 +80,7 @@ class Report:
             "cautions": assessment.cautions(fit, segments),
             "notes": segments.notes if len(segments) > 1 else segments.verdict(self.spelling),
             "value": value,
+            "withheld": segments_text.about_withheld(segments, _MOST_AMOUNTS),
             "ribbons": amounts and page_geometry.ribbons(profiles["share"], value.iloc[:, 0]),
             "relation": segments_text.relation(segments),
             "columns": column_table(fit, self.telling, self.spelling),

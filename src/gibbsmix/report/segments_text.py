@@ -1,7 +1,8 @@
 """Segments as text: who they are, what they bring, and how they have moved."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -58,15 +59,37 @@ def summary(segments: Segmentation, spelling: Spelling = str) -> str:
     }
     for amount in segments.amounts[: _MOST_AMOUNTS * (len(segments) > 1)]:
         columns[f"of {amount}"] = profiles[f"{amount} share"].map(percent)
-    names = ["name", *full_names(segments).values()]
-    lines = map("{}  {}".format, _aligned(columns), names)
-    return "\n".join([heading(segments), *lines, "", *map(wrap, segments.verdict(spelling))])
+    lines = _named(columns, segments)
+    notes = [*segments.verdict(spelling), about_withheld(segments, _MOST_AMOUNTS)]
+    return "\n".join([heading(segments), *lines, "", *map(wrap, filter(None, notes))])
+
+
+def about_withheld(segments: Segmentation, most: int) -> str:
+    """What a dash means among the shares of the first amounts, if there is one."""
+    shares = segments.profiles[[f"{amount} share" for amount in segments.amounts[:most]]]
+    if len(segments) == 1 or shares.notna().all(axis=None):
+        return ""
+    return "A dash would give away the values of a few, and that segment is left out of the total."
+
+
+def scored(segments: Segmentation, counts: Mapping[Any, int]) -> str:
+    """How many new rows each segment got, beside its share of the fitted ones."""
+    rows = pd.Series([counts.get(number, 0) for number in segments.names], segments.numbers)
+    columns = {
+        plural(segments.noun): rows.map("{:,}".format),
+        "share": (rows / rows.sum()).map(percent),
+        "fitted": segments.profiles["share"].map(percent),
+    }
+    return "\n".join(_named(columns, segments))
 
 
 def relation(segments: Segmentation) -> str:
     """How clusters, natural groups and segments go together."""
     groups, count = segments.natural_groups or 1, len(segments)
-    if count < groups:
+    verb = f", which {'is' if groups == 1 else 'are'}"
+    if segments.guide is not None:
+        verb, made = ", and", f"the segments are cut from their prediction of {segments.guide.name}"
+    elif count < groups:
         made = f"merged into {counted(count, 'segment')}"
     elif segments.profiles["tier"].any():
         made = f"cut into {count} segments"
@@ -76,8 +99,7 @@ def relation(segments: Segmentation) -> str:
     return (
         f"K counts clusters: the {pieces} with which the model draws the data. One "
         "group may take several, and some hold only stray rows, so K does not count segments. Here "
-        f"the clusters join into {counted(groups, 'natural group')}, which "
-        f"{'is' if groups == 1 else 'are'} {made}."
+        f"the clusters join into {counted(groups, 'natural group')}{verb} {made}."
     )
 
 
@@ -110,12 +132,19 @@ def about_outcome(means: pd.DataFrame) -> str:
     """How much of the outcome the segments explain, and why a figure is missing."""
     share, of = means.attrs["explained"], means.attrs["of"]
     amount = f"{share:.0%}" if share >= 0.005 else "none"
+    crossed = "Each is counted in the segment that they get when their own outcome is hidden."
     withheld = "A mean is withheld where it would give away the values of a few."
     sentences = [
         f"The segments explain {amount} of the variance of {of}." * int(means["mean"].count() > 1),
+        crossed * means.attrs.get("crossed", False),
         withheld * bool((means["mean"].isna() & (means["customers"] > 0)).any()),
     ]
     return " ".join(filter(None, sentences))
+
+
+def _named(columns: dict[str, "pd.Series[str]"], segments: Segmentation) -> list[str]:
+    names = ["name", *full_names(segments).values()]
+    return list(map("{}  {}".format, _aligned(columns), names))
 
 
 def _aligned(columns: dict[str, "pd.Series[str]"]) -> list[str]:

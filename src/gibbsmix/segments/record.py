@@ -172,7 +172,9 @@ class Segmentation:
         labels, crossed = fitted.labels, fitted.crossed
         if crossed is not None and values.rank().corr(crossed["outcome"].rank()) ** 2 > _ALIKE:
             labels = crossed["segment"]
-        return outcomes.summarize(values, labels, fitted.gate, fitted.weights)
+        table = outcomes.summarize(values, labels, fitted.gate, fitted.weights)
+        table.attrs["crossed"] = labels is not fitted.labels
+        return table
 
     def rules(self) -> pd.DataFrame:
         """A few readable conditions for each segment, in the file's units.
