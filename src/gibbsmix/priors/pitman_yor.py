@@ -45,7 +45,7 @@ def _log_given_k(urn: Urn, k: int, rows: int) -> float:
     if discount == 0 or k < 3:
         return float(total + (k - 1) * log_mass)
     total += log_mass + (k - 2) * math.log(discount)
-    return total + log_rising_one(mass / discount + 1.0, k - 2.0)
+    return float(total + log_rising_one(mass / discount + 1.0, k - 2.0))
 
 
 @compiled

@@ -106,27 +106,20 @@ def symmetric(kernel: Kernel, row: Floats, j: int, i: int) -> float:
 def squared_distance(kernel: Kernel, component: Floats, x: Floats) -> Lanes:
     """|W(x − mean)|² for a tile, from a component's W and its product with the mean."""
     distance, shift = fill(0.0), max(kernel.end, 0)
-    single = kernel.columns if kernel.structure == DIAGONAL else kernel.columns & 3
+    single = kernel.columns if kernel.structure == DIAGONAL else kernel.columns & 1
     for j in range(single):
-        at, y = row_start(kernel, j), fill(-component[shift + j])
-        for i in range(first(kernel, j), j + 1):
-            y += component[at + i] * load(x, i)
+        y = component[row_start(kernel, j) + j] * load(x, j) - component[shift + j]
         distance += y * y
-    # Four rows of W at a time: each column is loaded once for all, and their sums overlap.
-    for j in range(max(single, 0), kernel.columns, 4):
+    # Two rows of W at a time, so that a column is loaded once for both. More overflow the
+    # registers of AVX2.
+    for j in range(max(single, 0), kernel.columns, 2):
         a = row_start(kernel, j)
-        b, c, d = a + j + 1, a + 2 * j + 3, a + 3 * j + 6
-        x1, x2, x3 = load(x, j + 1), load(x, j + 2), load(x, j + 3)
+        b = a + j + 1
         y0 = fill(-component[shift + j])
-        y1 = component[b + j + 1] * x1 - component[shift + j + 1]
-        y2 = component[c + j + 1] * x1 - component[shift + j + 2] + component[c + j + 2] * x2
-        y3 = component[d + j + 1] * x1 - component[shift + j + 3] + component[d + j + 2] * x2
-        y3 += component[d + j + 3] * x3
+        y1 = component[b + j + 1] * load(x, j + 1) - component[shift + j + 1]
         for i in range(j + 1):
             column = load(x, i)
             y0 += component[a + i] * column
             y1 += component[b + i] * column
-            y2 += component[c + i] * column
-            y3 += component[d + i] * column
-        distance += (y0 * y0 + y1 * y1) + (y2 * y2 + y3 * y3)
+        distance += y0 * y0 + y1 * y1
     return distance
