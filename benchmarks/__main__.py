@@ -1,37 +1,50 @@
-"""Usage: python -m benchmarks [part ...] [FOLDER], from the root of a checkout.
+"""Usage: python -m benchmarks [part ...] [FOLDER] [options], from the root of a checkout.
 
-The parts are efficiency, scale, operations, quality and conditional; the default is all of them.
-Given a folder, it prints how repeatable the segments of each CSV file in it are.
+The default is every part. Given a folder, it prints how repeatable the segments of each CSV file in
+it are.
 """
 
-import sys
+import argparse
 import warnings
 from pathlib import Path
 
-from benchmarks import conditional, efficiency, operations, quality, repeatability, scale
+from benchmarks import conditional, efficiency, operations, quality, real, repeatability, scale
 from benchmarks.measuring import machine, warm_up
 
 PARTS = {
+    "real": real.report,
+    "command": real.command,
     "efficiency": efficiency.report,
     "scale": scale.report,
+    "cores": scale.one_chain,
+    "scaling": scale.scaling,
     "operations": operations.report,
-    "quality": quality.report,
-    "conditional": conditional.report,
+    "start-up": operations.start_up,
+    "quality": lambda options: quality.report(),
+    "conditional": lambda options: conditional.report(),
 }
 
 
-def main(arguments):
-    if unknown := [a for a in arguments if a not in PARTS and not Path(a).exists()]:
-        sys.exit(f"{unknown[0]} is neither a folder nor one of {', '.join(PARTS)}")
+def main():
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    add = parser.add_argument
+    add("parts", nargs="*", default=list(PARTS), help=f"{', '.join(PARTS)}, or a folder")
+    add("--only", nargs="+", default=[""], help="the tables or sizes whose names begin so")
+    add("--panel", type=Path, help="a folder of further real tables")
+    add("--release", type=Path, help="a checkout of another release, to run beside this one")
+    add("--samplers", nargs="*", default=efficiency.SAMPLERS, help="BNPmix's, or none")
+    options = parser.parse_args()
+    if unknown := [a for a in options.parts if a not in PARTS and not Path(a).exists()]:
+        parser.error(f"{unknown[0]} is neither a folder nor one of {', '.join(PARTS)}")
     warnings.simplefilter("ignore")
     print(machine())
     warm_up()
-    for argument in arguments or PARTS:
-        if argument in PARTS:
-            PARTS[argument]()
+    for part in options.parts:
+        if part in PARTS:
+            PARTS[part](options)
         else:
-            repeatability.report(Path(argument))
+            repeatability.report(Path(part))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 import gibbsmix as gm
-from benchmarks.measuring import DATA, print_table, timed
+from benchmarks.measuring import DATA, print_table, selected, timed
 from benchmarks.workloads import fixed_base, six_gaussians
 
 SAMPLERS = ("MAR", "ICS", "SLI")
@@ -38,30 +38,31 @@ def workloads():
     yield "Old Faithful, 272 × 2", read("faithful.csv"), 20_000, 100_000
     for rows, columns, draws, theirs, ours in [
         (2000, 2, 3, 10_000, 50_000),
-        (10_000, 5, 3, 4000, 25_000),
+        (10_000, 5, 3, 4000, 15_000),
         (10_000, 20, 1, 500, 4000),
-        (100_000, 5, 1, 1000, 10_000),
+        (100_000, 5, 1, 1000, 8000),
     ]:
-        for seed in range(101, 101 + draws):
-            name = f"{rows:,} × {columns}" + f", table {seed - 100}" * (draws > 1)
+        for seed in range(401, 401 + draws):
+            name = f"{rows:,} × {columns}" + f", table {seed - 400}" * (draws > 1)
             yield name, six_gaussians(rows, columns, seed).x, theirs, ours
 
 
-def report():
-    has_peer = (
-        shutil.which("Rscript") and _rscript("-e", "library(BNPmix)", check=False) is not None
-    )
-    if not has_peer:
+def report(options):
+    samplers = options.samplers
+    found = shutil.which("Rscript") and _rscript("-e", "library(BNPmix)", check=False) is not None
+    if samplers and not found:
         print("\nRscript with BNPmix was not found, so only gibbsmix is measured.")
+        samplers = []
     header = ["workload", "K, ESS/s", "entropy, ESS/s", "R-hat"]
-    if has_peer:
+    if samplers:
         header += ["BNPmix's best: K", "entropy", "its iterations", "its R-hat"]
         header += ["ratio, K", "ratio, entropy"]
-    rows = (_measure(*workload, has_peer) for workload in workloads())
+    cases = selected({workload[0]: workload for workload in workloads()}, options)
+    rows = (_measure(*workload, samplers) for workload in cases.values())
     print_table("Effective samples per CPU-second", header, rows)
 
 
-def _measure(name, x, theirs, ours, has_peer):
+def _measure(name, x, theirs, ours, samplers):
     model = {"prior": gm.DirichletProcess(1), "base": fixed_base(x), "raw": True}
     seconds, fit = timed(
         lambda: gm.fit(x, **model, chains=CHAINS, draws=ours, seed=1, progress=False),
@@ -70,10 +71,10 @@ def _measure(name, x, theirs, ours, has_peer):
     traces = [fit.posterior.draws.traces[quantity] for quantity in ("k", "entropy")]
     rates = [_ess(trace) / seconds for trace in traces]
     row = [name, *rates, f"{max(map(_rhat, traces)):.3f}"]
-    if not has_peer:
+    if not samplers:
         return row
-    peers = {sampler: _peer(x, sampler, theirs) for sampler in SAMPLERS}
-    best = [max(SAMPLERS, key=lambda name: (peers[name][i], peers[name][2])) for i in range(2)]
+    peers = {sampler: _peer(x, sampler, theirs) for sampler in samplers}
+    best = [max(samplers, key=lambda name: (peers[name][i], peers[name][2])) for i in range(2)]
     peak = [peers[sampler][i] for i, sampler in enumerate(best)]
     row += [
         f"{rate:,.{2 * (rate < 100)}f} ({sampler})"

@@ -15,14 +15,20 @@ DATA = Path(__file__).parent.parent / "data"
 
 def machine():
     versions = ", ".join(f"{name} {version(name)}" for name in ("numba", "numpy", "scikit-learn"))
-    python = platform.python_version()
-    return f"{platform.machine()}, {os.cpu_count()} cores, Python {python}, {versions}"
+    python, target = platform.python_version(), os.environ.get("NUMBA_CPU_NAME", "this processor")
+    processor = f"{platform.machine()}, {os.cpu_count()} cores, compiled for {target}"
+    return f"{processor}, Python {python}, {versions}"
 
 
 def warm_up():
     """Compile, so that nothing below times the compiler."""
     fit = gm.fit(DATA / "penguins.csv", draws=100, seed=0, progress=False)
     fit.segments(), fit.summary(), fit.similarity(), gm.DirichletProcess(1).k_pmf(1000)
+
+
+def selected(cases, options):
+    """Those of a dict whose names begin with one of `--only`'s."""
+    return {name: case for name, case in cases.items() if name.startswith(tuple(options.only))}
 
 
 def timed(function, clock=time.perf_counter):

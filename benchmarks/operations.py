@@ -7,19 +7,24 @@ import numpy as np
 import pandas as pd
 
 import gibbsmix as gm
-from benchmarks.measuring import print_table, python, timed
+from benchmarks.measuring import print_table, python, selected, timed
 from benchmarks.workloads import six_gaussians
 
-SIZES = (1000, 1_000_000)
+SIZES = {"1,000 × 5": 1000, "100,000 × 5": 100_000, "1,000,000 × 5": 1_000_000}
 
 
-def report():
+def report(options):
+    sizes = selected(SIZES, options)
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        small, large = (dict(_steps(_write(folder, rows))) for rows in SIZES)
-        rows = [(step, small[step], large[step]) for step in small]
-        print_table("Seconds", ["step", *(f"{size:,} × 5" for size in SIZES)], rows)
-        print_table("Start-up", ["command", "seconds"], _start_up(folder))
+        dict(_steps(_write(Path(name), 100)))  # What compiles on first use does so here.
+        columns = [dict(_steps(_write(Path(name), rows))) for rows in sizes.values()]
+    rows = [(step, *(column[step] for column in columns)) for step in columns[0]]
+    print_table("Seconds", ["step", *sizes], rows)
+
+
+def start_up(options):
+    with tempfile.TemporaryDirectory() as name:
+        print_table("Start-up", ["command", "seconds"], _start_up(Path(name)))
     print_table(
         "The law of K at 1,000,000 rows, seconds", ["family", "calibrate", "k_pmf"], _laws()
     )
@@ -41,11 +46,21 @@ def _steps(path):
     seconds, segments = timed(fit.segments)
     yield "`fit.segments`", seconds
     priors = [gm.DirichletProcess(1), gm.PitmanYor(0.25, 1)]
+    outcome = np.random.default_rng(1).normal(frame["a"] * frame["b"])
     steps = {
         "`fit.partition`": fit.partition,
         "`fit.summary`, after that": fit.summary,
         "`fit.clusters`": fit.clusters,
         "`fit.density`, 1,000 points": lambda: fit.density(frame[:1000]),
+        "`fit.predict`, 1,000 rows": lambda: fit.predict("a", frame[:1000]),
+        "`fit.cluster_draws`": fit.cluster_draws,
+        "`fit.to_arviz`": fit.to_arviz,
+        "`fit.k_growth`": fit.k_growth,
+        "`fit.segments(outcome=)`": lambda: fit.segments(outcome=outcome),
+        "`segments.rules`": segments.rules,
+        "`segments.to_sql`": lambda: segments.to_sql("customers"),
+        "`segments.explain`": lambda: segments.explain(frame),
+        "`segments.mix`": lambda: segments.mix(np.arange(len(frame)) % 20),
         "`segments.predict`, from the file": lambda: segments.predict(path),
         "`fit.report`": lambda: fit.report(path.with_suffix(".html"), segments),
         "`fit.save`": lambda: fit.save(saved),
@@ -77,7 +92,10 @@ def _start_up(folder):
         "--force",
     )
     yield "`gibbsmix --help`", python("-m", "gibbsmix", "--help")[0]
-    cache = {"NUMBA_CACHE_DIR": str(folder / "cache")}
+    cache = {
+        "NUMBA_CACHE_DIR": str(folder / "cache"),
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+    }
     yield "`gibbsmix fit` on 200 × 5, compiling", python(*command, **cache)[0]
     yield "the same, compiled", python(*command, **cache)[0]
 

@@ -1,14 +1,20 @@
-"""Usage: python -m validation [check ...], from the root of a checkout. The default is all."""
+"""Usage: python -m validation [check ...] [FOLDER ...], from the root of a checkout.
+
+The default is every check. `convergence` also runs on the CSV files in each folder.
+"""
 
 import sys
 import time
+from functools import partial
+from pathlib import Path
 
-from validation import columns, endurance, growth, joint, planted, toy_samples
+from validation import columns, convergence, endurance, growth, joint, planted, toy_samples
 
 CHECKS = {
     "joint": joint.joint_distribution,
     "calibration": joint.calibration,
     "toy": toy_samples.fresh_samples,
+    "convergence": convergence.claims,
     "growth": growth.growth_of_k,
     "columns": columns.idle_and_wide,
     "errors": columns.known_errors,
@@ -17,14 +23,17 @@ CHECKS = {
 }
 
 
-def main(names: list[str]) -> int:
+def main(arguments: list[str]) -> int:
+    folders = [Path(each) for each in arguments if each not in CHECKS and Path(each).is_dir()]
+    names = [each for each in arguments if Path(each) not in folders]
+    checks = CHECKS | {"convergence": partial(convergence.claims, folders)}
     if unknown := set(names) - set(CHECKS):
         sys.exit(f"No check named {', '.join(sorted(unknown))}. Choose from {', '.join(CHECKS)}.")
     failures = 0
     for name in names or CHECKS:
         print(name, flush=True)
         start = time.perf_counter()
-        for outcome in CHECKS[name]():
+        for outcome in checks[name]():
             print(f"  {outcome}", flush=True)
             failures += not outcome.passed
         print(f"  {time.perf_counter() - start:.0f} s", flush=True)
