@@ -13,6 +13,7 @@ from gibbsmix.comparison import loo, movement, survival, verdict
 from gibbsmix.comparison.bridge import bayes_factor
 from gibbsmix.comparison.groups import Groups, lasting_groups
 from gibbsmix.comparison.growth import KDraws
+from gibbsmix.comparison.k_laws import KLaws
 from gibbsmix.comparison.loo import Loo
 from gibbsmix.comparison.movement import Movement
 from gibbsmix.core.arrays import Ints
@@ -22,7 +23,6 @@ from gibbsmix.core.messages import Message
 from gibbsmix.core.partitions import adjusted_rand
 from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.core.words import sentence
-from gibbsmix.posterior.traces import estimate_k, likely_most
 from gibbsmix.report import comparison_text
 from gibbsmix.report.records import ComparisonRecord
 from gibbsmix.sampler.runs.executors import workers
@@ -59,14 +59,16 @@ class Comparison:
         self.fits, self.complete, self._unfinished = fits, not unfinished, list(unfinished)
         self._names = pd.Index(list(fits), name="name")
         self._posteriors = [fit.posterior for fit in fits.values()]
+        priors = {name: fit.prior for name, fit in fits.items()}
         whole = [KDraws(fit.posterior.draws.traces["k"], fit.converged) for fit in fits.values()]
-        self._whole_k = self._posteriors[0].rows, whole
-        # Fewer rows are worth it only where they determine K under more of the priors.
-        choices = self._whole_k, subsample or self._whole_k
-        self.k_rows, self._k = max(choices, key=lambda x: sum(fit.converged for fit in x[1]))
+        self._whole_k = self._k = KLaws(self._posteriors[0].rows, priors, whole)
+        if subsample:  # Fewer rows are worth it only if they determine K under more of the priors.
+            fewer = KLaws(subsample[0], priors, subsample[1])
+            self._k = max(self._k, fewer, key=lambda laws: len(laws.determined))
+        self.k_rows = self._k.rows
 
     def __repr__(self) -> str:
-        means = [fit.k.mean() for fit in self._k if fit.converged]
+        means = self._k.determined
         k = f"mean of K from {min(means):.1f} to {max(means):.1f}" if means else "K not determined"
         rows = self._posteriors[0].rows
         where = f" on {self.k_rows:,} of them" if self.k_rows < rows else ""
@@ -103,8 +105,8 @@ class Comparison:
         fits, first = list(self.fits.values()), self.fits[self._names[0]]
         models = [(str(fit.prior), str(fit.base), fit.converged) for fit in fits]
         table = pd.DataFrame(models, self._names, ["prior", "base", "converged"])
-        table = table.join(self._describe_k(*self._whole_k))
-        compared = self._describe_k(self.k_rows, self._k).assign(k_rows=self.k_rows)
+        table = table.join(self._whole_k.figures())
+        compared = self._k.figures().assign(k_rows=self.k_rows)
         table = table.join(compared.add_prefix("compared_"))
         table = table.join(loo.loo_table(self._loos, self._posteriors[0].rows))
         factors = self._each(
@@ -128,11 +130,7 @@ class Comparison:
             For each K, a column for each prior. Where K is not determined, these are only shares
             of the draws.
         """
-        laws = [
-            pd.Series(fit.k.ravel().astype(int)).value_counts(normalize=True) for fit in self._k
-        ]
-        table = pd.DataFrame(dict(zip(self.fits, laws, strict=True)))
-        return table.reindex(self.k_prior().index).fillna(0.0)
+        return self._k.after()
 
     def k_prior(self) -> pd.DataFrame:
         """The law of K among `k_rows` rows, before the data.
@@ -140,10 +138,7 @@ class Comparison:
         Returns:
             For each K that was drawn or is at all likely, a column for each prior.
         """
-        most = max(
-            likely_most(law.to_numpy(), x.k) for law, x in zip(self._k_laws, self._k, strict=True)
-        )
-        return pd.DataFrame(dict(zip(self.fits, self._k_laws, strict=True))).iloc[:most]
+        return self._k.before()
 
     @cached_property
     def loo(self) -> pd.DataFrame:
@@ -214,9 +209,10 @@ class Comparison:
         sentences = {"headline": "With one prior there is nothing to compare."}
         if len(table) > 1:
             found = dict(self.sensitivity.iterrows())
+            noun = self.segmentations[self._names[0]].noun
             sentences = {
                 "headline": verdict.headline(self.sensitivity, self.groups, self.k_rows),
-                "segments": verdict.about_segments(found["segments"], self.segments),
+                "segments": verdict.about_segments(found["segments"], self.segments, noun),
                 "groups": verdict.about_groups(self.groups),
                 "k": verdict.about_k(found["k"], table, self._posteriors[0].rows),
                 "partition": verdict.about_partition(found["partition"]),
@@ -283,7 +279,7 @@ class Comparison:
 
         laws = self.k_prior() if prior else self.k_posterior()
         if not prior:
-            notes = ["" if fit.converged else " (not converged)" for fit in self._k]
+            notes = ["" if fit.converged else " (not converged)" for fit in self._k.fits]
             laws = laws.set_axis(laws.columns + notes, axis=1)
         ax = plot_laws(laws, "prior" if prior else "posterior", ax)
         if self.k_rows < self._posteriors[0].rows:
@@ -298,18 +294,6 @@ class Comparison:
     def _each(self, function: Callable[[Fit], Result]) -> list[Result]:
         with workers(None) as threads:
             return list(threads.map(function, self.fits.values()))
-
-    @cached_property
-    def _k_laws(self) -> list["pd.Series[float]"]:
-        return [fit.prior.k_pmf(self.k_rows) for fit in self.fits.values()]
-
-    def _describe_k(self, rows: int, draws: list[KDraws]) -> pd.DataFrame:
-        figures = []
-        for fit, own in zip(self.fits.values(), draws, strict=True):
-            prior, k = fit.prior.k_summary(rows), estimate_k(*own)
-            figures.append([*prior[["mean", "sd"]], k.mean, k.mcse, *(k.interval or (None, None))])
-        columns = ["prior_k_mean", "prior_k_sd", "k_mean", "k_mcse", "k_lower", "k_upper"]
-        return pd.DataFrame(figures, self._names, columns, float)
 
     @cached_property
     def _partitions(self) -> list[Ints]:
@@ -330,7 +314,7 @@ class Comparison:
         segments = movement.measure(list(self.labels.to_numpy().T), [], movement.share_moved)
         changing = np.array([own.changing for own in self.segmentations.values()])
         return {
-            "k": movement.k_movement(self._k),
+            "k": movement.k_movement(self._k.fits),
             "partition": movement.measure(self._partitions, partitions, movement.share_moved),
             "density": movement.density_movement(np.array(densities)),
             "segments": segments._replace(noise=changing),

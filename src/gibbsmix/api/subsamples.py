@@ -47,7 +47,7 @@ def converging_subsample(
     Sizes are tried from `LEAST_ROWS` up, on nested subsets. If even the first is too many for some
     priors, that is the one returned.
     """
-    first, fits = posteriors[0], []
+    first, fits = posteriors[0], list[KDraws]()
     order = first.rng("subsample").permutation(first.rows)
     larger = [size for size in doubling_sizes(first.rows) if size >= 1.5 * LEAST_ROWS]
     with progress_bar(progress, "Comparing K on fewer rows") as show, workers(executor) as pool:

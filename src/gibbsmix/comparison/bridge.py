@@ -20,7 +20,7 @@ from gibbsmix.priors.prior import Prior
 
 # With less overlap than this, a few draws decide both the estimate and its error.
 _LEAST_SHARED_DRAWS = 10
-_MOST_ERROR = 0.5
+_MOST_ERROR = 0.5  # Beyond it, the delta method that gives the error fails too.
 
 
 class BayesFactor(NamedTuple):

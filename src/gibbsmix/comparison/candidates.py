@@ -19,7 +19,7 @@ from gibbsmix.priors.prior import Prior
 WIDTHS = {"tighter clusters": 0.5, "looser clusters": 2.0}
 """Each is a factor on a cluster's standard deviation."""
 
-_FACTOR = 3.0
+_FACTOR = 3.0  # On the mean of K, each way: about as far as two analysts' guesses might differ.
 
 
 def other_priors(first: Prior, rows: int) -> dict[str, Prior]:

@@ -64,7 +64,7 @@ def k_movement(fits: Sequence[KDraws]) -> Movement:
     most = max(int(fit.k.max()) for fit in fits)
 
     def law(k: Floats, converged: bool) -> Floats:
-        return np.bincount(k.astype(int), minlength=most + 1) * (1.0 if converged else np.nan)
+        return np.where(converged, np.bincount(k.astype(int), minlength=most + 1), np.nan)
 
     pairs = [[law(half, ok) for half in np.array_split(k.ravel(), 2)] for k, ok in fits]
     return measure([law(k.ravel(), ok) for k, ok in fits], pairs, total_variation)

@@ -9,6 +9,7 @@ import pandas as pd
 from gibbsmix.comparison.groups import Groups
 from gibbsmix.comparison.movement import Movement
 from gibbsmix.core.messages import Message, Option
+from gibbsmix.core.words import plural
 
 HOLDS, SOMEWHAT, STRONGLY, UNCLEAR = "holds", "depends somewhat", "depends strongly", "unclear"
 
@@ -105,9 +106,9 @@ def about_density(finding: "pd.Series[Any]") -> str:
     return _state(finding, ".2f", "it moves by a total variation of ", _pair(finding))
 
 
-def about_segments(finding: "pd.Series[Any]", segments: pd.DataFrame) -> str:
-    """The finding, the share of customers who move, and the segments that survive."""
-    moved = _state(finding, ".1%", "", f" of customers change segment{_pair(finding)}")
+def about_segments(finding: "pd.Series[Any]", segments: pd.DataFrame, noun: str) -> str:
+    """The finding, the share of rows that move, and the segments that survive."""
+    moved = _state(finding, ".1%", "", f" of {plural(noun)} change segment{_pair(finding)}")
     lost = [
         f"{number} ({name})" for number, name in segments["name"][~segments["survives"]].items()
     ]

@@ -64,7 +64,7 @@ class ClusterDraws:
 
         numeric, (j, i) = self.encoding.numeric, self.pairs
         levels = [f"{name}={x}" for name, own in self.encoding.levels.items() for x in own]
-        arrays = {"weight": (self.weights, {})}
+        arrays: dict[str, tuple[Floats, dict[str, list[str]]]] = {"weight": (self.weights, {})}
         if numeric:
             arrays["mean"] = self.means, {"column": numeric}
             arrays["variance"] = self.covariances[..., j == i], {"column": numeric}

@@ -29,7 +29,7 @@ LEAST_DRAWS = 128
 
 # Under a fixed base one partition gives one value, and no Pareto tail can be fitted to ties. So
 # they are broken, by a little more than each precision would round away.
-_JITTER = {np.float64: 1e-9, np.float32: 1e-4}
+_JITTER: dict[type, float] = {np.float64: 1e-9, np.float32: 1e-4}
 # In nanoseconds: what Python adds to each draw, with exact cells and with others.
 _OVERHEAD, _LATENT_OVERHEAD = 2e5, 6e5
 _NEW_CLUSTER_PARTS = 20  # About how many Gaussians make up a new cluster's Student law.

@@ -46,7 +46,8 @@ class _Staircase(NamedTuple):
 
     def expectation(self, rises: Floats) -> Floats:
         """Of the function that is zero at Z = 0, and has these rises at the steps."""
-        return np.einsum("cs,cs->c", rises, np.copysign(ndtr(-np.abs(self.places)), self.places))
+        beyond = np.copysign(ndtr(-np.abs(self.places)), self.places)
+        return np.asarray(np.einsum("cs,cs->c", rises, beyond))
 
 
 def observed_moments(

@@ -43,7 +43,7 @@ class Normals(NamedTuple):
             middle = (low + high) / 2
             below = self.cdf(middle) < level
             low, high = np.where(below, middle, low), np.where(below, high, middle)
-        return (low + high) / 2
+        return np.asarray((low + high) / 2)
 
     def merged(self) -> "Normals":
         """With components that are nearly alike replaced by one of the same two moments."""

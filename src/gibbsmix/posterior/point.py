@@ -19,10 +19,11 @@ from gibbsmix.posterior.posterior import Posterior, spaced
 
 LOSSES = ("vi", "binder")
 
-_MOST_LABELS = 2**22
-_MOST_DRAWS = 2048
+# The loss is averaged over this many draws at most, and fewer where their labels would fill memory.
+_MOST_DRAWS, _MOST_LABELS = 2048, 2**22
+# Cells of the contingency tables: as many as stay in the cache, and as many as memory can spare.
 _TABLE_CELLS, _MOST_TABLE_CELLS = 2**21, 2**26
-_SEARCH_WORK = 2e8
+_SEARCH_WORK = 2e8  # In about nanoseconds. It buys further starts, where they cost nobody a wait.
 
 
 def point_partition(posterior: Posterior, loss: str) -> Ints:
@@ -47,7 +48,8 @@ def minimise(draws: Ints, weights: Ints | Floats, loss: str, work: float = _SEAR
     if counts.sum() * counts.max() > _MOST_TABLE_CELLS:
         raise InputError(
             f"a point partition of up to {counts.max():,} clusters needs "
-            f"{counts.sum() * counts.max() * 24 / 1e9:.1f} GB. Choose a prior that expects fewer"
+            f"{counts.sum() * counts.max() * 24 / 1e9:.1f} GB",
+            "Choose a prior that expects fewer",
         )
     # Every cluster of every draw gets a number of its own.
     clusters = np.ascontiguousarray(draws.T, dtype=np.int32)

@@ -7,9 +7,10 @@ import numpy as np
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.jit import entry
+from gibbsmix.core.messages import Option
 from gibbsmix.posterior.posterior import Posterior
 
-MOST_ROWS = 16_000
+MOST_ROWS = 16_000  # Their matrix takes 2 GB.
 
 
 def similarity(posterior: Posterior, rows: Any) -> Floats:
@@ -20,8 +21,8 @@ def similarity(posterior: Posterior, rows: Any) -> Floats:
         raise InputError(f"rows must be positions below {posterior.rows}: {error}") from None
     if len(picked) > MOST_ROWS:
         raise InputError(
-            f"the similarity of {len(picked):,} rows needs {len(picked) ** 2 * 8 / 1e9:,.1f} GB. "
-            f"Pass rows= with the positions of at most {MOST_ROWS:,}"
+            f"the similarity of {len(picked):,} rows needs {len(picked) ** 2 * 8 / 1e9:,.1f} GB",
+            *("Pass ", Option("rows"), f" with the positions of at most {MOST_ROWS:,}"),
         )
     labels = posterior.draws.partitions[:, :, picked].reshape(-1, len(picked))
     return _agreement(np.ascontiguousarray(labels.T, np.promote_types(labels.dtype, np.uint16)))

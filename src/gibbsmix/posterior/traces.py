@@ -10,7 +10,7 @@ from gibbsmix.core.convergence import mcse, mixing
 from gibbsmix.posterior.posterior import CREDIBLE, Posterior
 from gibbsmix.tables.encode.encoding import Encoding
 
-_NEGLIGIBLE = 1e-9
+_NEGLIGIBLE = 1e-9  # A tail of the prior that no plot or sum would miss.
 
 
 class KEstimate(NamedTuple):
@@ -53,7 +53,7 @@ def k_posterior(posterior: Posterior, converged: bool) -> pd.DataFrame:
     The errors of a run that has not converged are not known, and are NaN.
     """
     k = posterior.draws.traces["k"]
-    prior = posterior.prior.k_pmf(posterior.rows).to_numpy()
+    prior = np.asarray(posterior.prior.k_pmf(posterior.rows), np.float64)
     most = likely_most(prior, k)
     shares = np.bincount(k.astype(int).ravel(), minlength=most + 1)[1:] / k.size
     errors = np.full(most, 0.0 if converged else np.nan)
