@@ -14,10 +14,10 @@ from matplotlib.text import Text
 import gibbsmix as gm
 from gibbsmix.storage import netcdf
 from gibbsmix.storage.tables import frame_from_bytes
-from tests.fits import ROOT, groups
+from tests.fits import ROOT, groups, short_fit
 
 PEOPLE = 93
-HOLD_CUSTOMERS = {"assignments.csv", "moves.csv", "fit.nc"}
+HOLD_CUSTOMERS = {"assignments.csv", "moves.csv", "fit.nc", "trace-1.nc", "trace-2.nc"}
 FEW = 6e10, 8e10
 """Only cells of fewer than five people are this large, so no figure may be, however rounded."""
 
@@ -132,3 +132,28 @@ def test_single_cells_are_not_quoted(run):
         assert not [mark for mark in marks if re.search(rf"(?<![\d.]){re.escape(mark)}\b", text)], (
             name
         )
+
+
+def test_nor_does_one_reach_guided_segments_a_migration_or_a_comparison(run):
+    table = planted()
+    cells = table[["spend", "balance", "income"]].to_numpy(float).ravel()
+    table.assign(later=table["spend"].rank()).to_csv("planted.csv", index=False)
+    texts = outputs(run, "may", "fit planted.csv SHORT --outcome later --guide --weights income")
+    texts["sql"] = run("sql may/model.nc --table t").out
+    again = outputs(run, "june", "compare planted.csv SHORT --like may --prior dp(1) --prior dp(2)")
+    texts |= {f"june/{name}": text for name, text in again.items()}
+    assert {name: found for name, text in texts.items() if (found := leaks(text, cells))} == {}
+
+
+@pytest.mark.parametrize(("people", "rows_each"), [(3, 1), (1, 20), (4, 5), (20, 1)])
+@pytest.mark.filterwarnings("ignore::gibbsmix.DataWarning")
+def test_the_model_holds_no_cluster_of_a_few_people(people, rows_each):
+    rng = np.random.default_rng(0)
+    far = rng.normal([25, -25], 0.3, (people * rows_each, 2))
+    ids = [*range(150), *(1000 + np.arange(len(far)) // rows_each)]
+    table = pd.DataFrame(np.vstack([groups(150, 2)[0], far]), columns=["x", "y"])
+    fit = short_fit(table.assign(customer_id=ids), id="customer_id", raw=True)
+    segments = fit.segments()
+    means = segments.encoding.centre + segments.encoding.spread * segments.scorer.mixtures.means
+    assert (np.abs(means - [25, -25]).max(axis=1) < 3).any() == (people >= 5)
+    assert (segments.profiles["y median"] < -20).any() == (people >= 5)

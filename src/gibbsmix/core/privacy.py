@@ -63,7 +63,7 @@ class Gate:
     def shared(self, values: Any) -> Bools:
         """For each row, whether a crowd has that very value, so that it may be quoted."""
         codes, distinct = pd.factorize(values)
-        return np.append(self.crowded(codes, len(distinct)), False)[codes]
+        return np.asarray(np.append(self.crowded(codes, len(distinct)), False)[codes])
 
     def quantiles(self, values: Floats, levels: Sequence[float]) -> Floats:
         """Quantiles of the values that are not NaN, none of which is one person's value.
@@ -119,7 +119,7 @@ class Gate:
             rows = np.flatnonzero(groups == group)
             own, quotable = values[rows], shared[rows]
             if not quotable.all():
-                usual = np.median(own)
+                usual = float(np.median(own))
                 usual = usual if quotable[own == usual].any() else 0.0
                 parts = self[rows]._by_person(np.abs(own - usual))
                 is_spread = np.count_nonzero(parts) >= CROWD

@@ -41,7 +41,7 @@ def standout(segments: Segmentation, whole: str) -> str:
     if not segments.amounts:
         return ""
     sizes, shares = segments.profiles["share"], segments.profiles[f"{segments.amounts[0]} share"]
-    best = (shares - sizes).fillna(0).idxmax()
+    best = int(segments.numbers[(shares - sizes).fillna(0).argmax()])
     if shares.isna().any() or shares[best] - sizes[best] < _STANDS_OUT:
         return ""
     size, share = percent(sizes[best]), percent(shares[best])

@@ -59,7 +59,7 @@ def _indicators(frame: pd.DataFrame, encoding: Encoding) -> dict[str, Floats]:
         (name, level) for name, own in encoding.levels.items() for level in own[len(own) == 2 :]
     )
     return {
-        f"{name} = {level}": (frame[name] == level).to_numpy(np.float64)
+        f"{name} = {level}": np.asarray(frame[name] == level, np.float64)
         for name, level in islice(levels, _MOST_INDICATORS)
     }
 

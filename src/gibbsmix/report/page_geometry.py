@@ -47,7 +47,7 @@ def panels(segments: Segmentation) -> tuple[list[Panel], list[Panel]]:
     """The modelled columns, those that separate segments most first, and the describing ones."""
     profiles, frame = segments.profiles, segments.fitted("report").frame
     labels = segments.labels.to_numpy()
-    reach = {name: separation(frame[name], labels)[0] for name in frame}
+    reach = {str(name): separation(frame[name], labels)[0] for name in frame}
     ordered = sorted(reach, key=lambda name: -reach[name])
     used = {*segments.encoding.numeric, *segments.encoding.categorical}
     modelled = [name for name in ordered if name in used]

@@ -54,7 +54,7 @@ def separation(column: pd.Series, labels: Ints) -> tuple[float, float]:
         squares = float(len(column))
     else:
         ranks = pd.Series(as_floats(column)).rank().to_numpy() - (len(column) + 1) / 2
-        sums, squares = np.bincount(groups, ranks)[:, None], ranks @ ranks
+        sums, squares = np.bincount(groups, ranks)[:, None], float(ranks @ ranks)
     total = squares - (sums.sum(axis=0) ** 2).sum() / len(column)
     within = max(squares - (sums**2 / sizes[:, None]).sum(), 1e-12 * total)
     between, free = len(sizes) - 1, len(column) - len(sizes)
