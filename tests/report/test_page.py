@@ -104,3 +104,24 @@ def test_an_undetermined_k_has_no_error_and_no_interval(words, fit, monkeypatch)
     assert all("not determined" in text and "±" not in text for text in about_k())
     monkeypatch.setattr(FitRecord, "converged", True)
     assert all("±" in text for text in about_k())
+
+
+@pytest.mark.parametrize(("secret", "is_shown"), [(1e7, False), (0.5, True)])
+def test_a_withheld_amount_never_inflates_the_shares_of_the_others(words, secret, is_shown):
+    x, truth = groups(90, 2)
+    revenue = np.where(truth, np.random.default_rng(1).lognormal(4, 1, 90), 0)
+    revenue[0] = secret
+    fit = short_fit(pd.DataFrame(x).assign(revenue=revenue), columns=[0, 1])
+    segments = fit.segments()
+    assert ("of revenue" in words(fit, segments)) == ("of revenue" in str(segments)) == is_shown
+    if is_shown:
+        true = pd.Series(revenue).groupby(segments.labels).sum() / revenue.sum()
+        assert (segments.profiles["revenue share"] - true).abs().max() < 0.01
+        assert segments.profiles["revenue share"].isna().sum() == 1
+
+
+@pytest.mark.parametrize("rows", [8, 40])
+def test_tiers_are_offered_only_where_they_can_be_made(rows):
+    fit = short_fit(np.random.default_rng(0).normal(size=(rows, 2)))
+    assert ("fit.segments(4)" in str(fit.segments())) == (rows == 40)
+    assert rows == 8 or len(fit.segments(4)) == 4

@@ -29,7 +29,7 @@ def headline(fit: FitRecord, segments: Segmentation) -> str:
     """Rows "fall into" segments only where the data itself sets each apart."""
     rows, count = counted(fit.posterior.rows, segments.noun), len(segments)
     if count == 1:
-        is_found = segments.natural_groups == 1 and fit.verdict.density_settled
+        is_found = segments.natural_groups == 1 and not segments.fitted("report").disputed
         return f"{rows} form one population" if is_found else f"{rows} in one segment"
     if segments.natural_groups == count and not segments.profiles["tier"].any():
         return f"{rows} fall into {count} segments"
@@ -42,7 +42,7 @@ def standout(segments: Segmentation, whole: str) -> str:
         return ""
     sizes, shares = segments.profiles["share"], segments.profiles[f"{segments.amounts[0]} share"]
     best = int(segments.numbers[(shares - sizes).fillna(0).argmax()])
-    if shares.isna().any() or shares[best] - sizes[best] < _STANDS_OUT:
+    if not shares[best] - sizes[best] >= _STANDS_OUT:
         return ""
     size, share = percent(sizes[best]), percent(shares[best])
     return f"Segment {best} has {size} of {whole} and {share} of {segments.amounts[0]}."

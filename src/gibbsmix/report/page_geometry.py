@@ -67,9 +67,9 @@ def panels(segments: Segmentation) -> tuple[list[Panel], list[Panel]]:
 
 def ribbons(top: "pd.Series[float]", bottom: "pd.Series[float]") -> dict[Any, str]:
     """For each segment, the SVG path from its part of one stacked bar to its part of another."""
-    if not (bottom >= 0).all():
+    if (bottom < 0).any():
         return {}
-    above, below = (100 * np.append(0, shares.cumsum()) for shares in (top, bottom))
+    above, below = (100 * np.append(0, shares.fillna(0).cumsum()) for shares in (top, bottom))
     path = "M{0},0 C{0},50 {2},50 {2},100 H{3} C{3},50 {1},50 {1},0Z"
     corners = np.column_stack([above[:-1], above[1:], below[:-1], below[1:]]).round(2)
     return {number: path.format(*own) for number, own in zip(top.index, corners, strict=True)}

@@ -69,7 +69,7 @@ def about_withheld(segments: Segmentation, most: int) -> str:
     shares = segments.profiles[[f"{amount} share" for amount in segments.amounts[:most]]]
     if len(segments) == 1 or shares.notna().all(axis=None):
         return ""
-    return "A dash would give away the values of a few, and that segment is left out of the total."
+    return "A dash stands for a share under 1% that would give away the values of a few."
 
 
 def scored(segments: Segmentation, counts: Mapping[Any, int]) -> str:
@@ -133,7 +133,7 @@ def about_outcome(means: pd.DataFrame) -> str:
     share, of = means.attrs["explained"], means.attrs["of"]
     amount = f"{share:.0%}" if share >= 0.005 else "none"
     crossed = "Each is counted in the segment that they get when their own outcome is hidden."
-    withheld = "A mean is withheld where it would give away the values of a few."
+    withheld = "A dash would give away the values of a few, so lifts and totals leave it out."
     sentences = [
         f"The segments explain {amount} of the variance of {of}." * int(means["mean"].count() > 1),
         crossed * means.attrs.get("crossed", False),

@@ -97,6 +97,7 @@ def build_segments(
         gate=table.gate,
         groups=pd.Series(found.group_of_row + 1, table.ids, name="group"),
         weights=weights,
+        disputed=found.groups.disputed,
     )
     segments = Segmentation(
         profiles=profiles.sort_index(),

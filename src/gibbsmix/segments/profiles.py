@@ -18,6 +18,7 @@ QUARTILES = {"median": 0.5, "q25": 0.25, "q75": 0.75}
 _MOST_LEVELS = 8
 _TELLING_SHARE = 0.15
 """How much commoner than in the table a level must be to name a segment."""
+_MOST_WITHHELD = 0.01  # Of a total. Without more than this, the shares of the rest would be false.
 _RANKED_ROWS, _CORRELATED_ROWS = 50_000, 2000
 """Enough for a mean percentile, and to see that two columns say the same."""
 _DESCRIBING, _REVENUE = 0.6, 1.25
@@ -105,10 +106,14 @@ class _Members:
         return np.bincount(self.labels[rows], weighted, self.count).astype(np.float64)
 
     def shares(self, values: Floats) -> Floats:
-        """Of the sum over the segments whose own sum may be shown."""
+        """Of the sum over the segments whose own sum may be shown. None, if that would mislead."""
+        sums, seen = self.sums(np.nan_to_num(values)), ~np.isnan(values)
         shown = self.gate.summable(values, self.labels, self.count)
-        sums = np.where(shown, self.sums(np.nan_to_num(values)), np.nan)
-        return sums / np.nansum(sums) if np.nansum(sums) > 0 else sums * np.nan
+        shown |= np.bincount(self.labels[seen], minlength=self.count) == 0
+        total = sums[shown].sum()
+        if total <= 0 or np.abs(sums[~shown]).sum() > _MOST_WITHHELD * total:
+            return sums * np.nan
+        return np.where(shown, sums / total, np.nan)
 
     def percentiles(self, values: Floats) -> Floats:
         """The mean of each segment's, from 0 to 1."""

@@ -9,7 +9,7 @@ import pandas as pd
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Call, Message, Spelling
-from gibbsmix.core.privacy import Gate
+from gibbsmix.core.privacy import CROWD, Gate
 from gibbsmix.core.words import plural, sentence
 from gibbsmix.segments import outcomes
 from gibbsmix.segments.decision import Wanted
@@ -46,6 +46,8 @@ class Customers(NamedTuple):
     weights: Floats | None
     crossed: pd.DataFrame | None = None
     """With a guide: each row's `outcome`, and its `segment` by a fit that did not see that."""
+    disputed: bool = False
+    """Whether there is one natural group only because the chains agree on no other."""
 
 
 @dataclass(eq=False, repr=False)
@@ -210,7 +212,9 @@ class Segmentation:
         more = Message(
             "One segment holds all", "To cut it into tiers, use ", Call("fit.segments", 4)
         )
-        return notes if self.requested else [*notes, sentence(more, spelling)]
+        is_varied = bool(self.encoding.numeric) or len(self.encoding.categorical) > 2
+        can_cut = is_varied and self.profiles["customers"].sum() >= 8 * CROWD and self.noun != "row"
+        return [*notes, sentence(more, spelling)] if can_cut and not self.requested else notes
 
     def _trust(self) -> list[str]:
         index = "(adjusted Rand index: 1 is the same, 0 is chance)"
