@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.cells import Cells
 
-REACH = 1.0
+REACH = 0.75
 """In sds: how much further out than `Cells.centres` a floor lies. Nothing is unlike a little."""
 _FARTHEST = 5.0
 """In sds from the block's centre. A wild value counts as no more."""

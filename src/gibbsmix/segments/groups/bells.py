@@ -6,7 +6,6 @@ shape. The posterior tells them apart: it pins the borders between true bells, a
 
 import math
 from dataclasses import replace
-from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -35,7 +34,10 @@ _FITS, _PAYS, _PAYS_FOR_A_BELL = 2.0, 4.0, 7.0
 price of a Gaussian in four columns. The posterior charged that, unless a label paid it."""
 _NEAR_ENOUGH = 0.07
 """Nats a row. No real group is quite Gaussian. One uniform column loses 0.18."""
-_DENSITY_DRAWS, _BORDER_DRAWS = 8, 16
+_LOOSE_PAIRS = 2
+"""So many may be joined to leave the other borders pinned. With more, the pieces are tiles."""
+_DENSITY_DRAWS, _DENSITY_ROWS, _BORDER_DRAWS, _BORDER_ROWS = 8, 2500, 16, 800
+"""Of one group. They give a loss to about 0.01 nats a row, and the share moved to about 0.003."""
 
 
 class Fits:
@@ -46,7 +48,9 @@ class Fits:
 
     def __init__(self, pool: Pool, least: int) -> None:
         self.pool = pool
-        self._drawn = cache(self._drawn_density)
+        self._drawn: dict[tuple[int, ...], Floats] = {}
+        picked = np.isin(pool.mixtures.owners, spaced(len(pool.mixtures), _DENSITY_DRAWS))
+        self._draws = pool.mixtures.take(picked)
         sizes = np.concatenate([draw.sizes for draw in pool.snapshots])
         weights = pool.mixtures.weights * np.where(sizes < least, 1e-6, 1.0)
         self._weights = pool.weights * ((sizes < least)[pool.clusters].mean(axis=0) < 0.5)
@@ -61,21 +65,20 @@ class Fits:
         """
         first, *others = (pooled(clusters, votes) for clusters in self._clusters)
         bells = first.join(others[0]) if others else first
-        own = self._density(bells.take(bells.weights > 0), np.flatnonzero(rows), without)
-        lost = self._drawn(without)[rows, None] - own + math.log(len(self.pool.mixtures))
-        return float((self._weights[rows] @ lost).min())
+        some, each = _thinned(rows, _DENSITY_ROWS)
+        drawn = self._drawn.setdefault(without, np.full(len(rows), np.nan))
+        if len(new := some[np.isnan(drawn[some])]):
+            drawn[new] = self._density(self._draws, new, without).mean(axis=1)
+        own = self._density(bells.take(bells.weights > 0), some, without)
+        lost = drawn[some, None] - own + math.log(len(self.pool.mixtures))
+        return float((each * self._weights[some] @ lost).min())
 
     def bells(self, votes: Ints, which: list[int]) -> Mixtures:
         """One Gaussian for each of these votes, which are in ascending order."""
         places = np.where(np.isin(votes, which), np.searchsorted(which, votes), -1)
         return pooled(self._clusters[0], places)
 
-    def _drawn_density(self, without: tuple[int, ...]) -> Floats:
-        mixtures = self.pool.mixtures
-        some = mixtures.take(np.isin(mixtures.owners, spaced(len(mixtures), _DENSITY_DRAWS)))
-        return np.asarray(self._density(some, slice(None), without).mean(axis=1))
-
-    def _density(self, mixtures: Mixtures, rows: Ints | slice, without: tuple[int, ...]) -> Floats:
+    def _density(self, mixtures: Mixtures, rows: Ints, without: tuple[int, ...]) -> Floats:
         cells, d = self.pool.cells.take(rows), mixtures.columns
         if without:
             kept = np.setdiff1d(np.arange(d + len(cells.levels)), without)
@@ -112,9 +115,12 @@ def bells_within(fits: Fits, draws: Ints, rows: Bools, pieces: Ints) -> Ints:
     gain = fits(np.where(np.isin(votes, own), own[0], votes), rows) if len(own) > 1 else 0.0
     if gain < sure or fits(votes, rows) > max(noise, _HIDDEN * gain):
         return np.zeros_like(bell_of)
-    chances, count = _chances(pool, draws, rows, votes, own), len(own)
-    weights = pool.weights[rows] / pool.weights[rows].sum()
+    some, count = _thinned(rows, _BORDER_ROWS)[0], len(own)
+    chances, weights = _chances(pool, draws, some, votes, own), pool.weights[some]
+    weights = weights / weights.sum()
     while _moved(chances, weights) > _PINNED:
+        if count - len(own) == _LOOSE_PAIRS:
+            return np.zeros_like(bell_of)
         a, b = _loosest(chances, weights)
         chances[:, :, a] += chances[:, :, b]
         chances, bell_of[bell_of == own[b]] = np.delete(chances, b, axis=2), own[a]
@@ -126,12 +132,19 @@ def bells_within(fits: Fits, draws: Ints, rows: Bools, pieces: Ints) -> Ints:
         own.remove(pair[1])
     homes = np.where(rows, bell_of[pieces], -1)
     found = [k for k in own if len(own) > 1 and is_bell(fits, bell_of[votes], homes == k, k)]
-    return bell_of * (weights @ np.isin(homes[rows], found) >= _MOSTLY)
+    return bell_of * (weights @ np.isin(homes[some], found) >= _MOSTLY)
 
 
-def _chances(pool: Pool, draws: Ints, rows: Bools, votes: Ints, own: list[int]) -> Floats:
+def _thinned(rows: Bools, most: int) -> tuple[Ints, float]:
+    """At most so many of these rows, the same each time, and how many each stands for."""
+    places = np.flatnonzero(rows)
+    keys = np.random.default_rng(0).random(len(rows))[places]
+    return np.sort(places[np.argsort(keys)[:most]]), max(len(places) / most, 1.0)
+
+
+def _chances(pool: Pool, draws: Ints, rows: Ints, votes: Ints, own: list[int]) -> Floats:
     """(draw, row, piece)."""
-    cells, places = pool.cells.take(np.flatnonzero(rows)), np.full(votes.max() + 2, -1)
+    cells, places = pool.cells.take(rows), np.full(votes.max() + 2, -1)
     places[own] = np.arange(len(own))
     picks = draws[spaced(len(draws), _BORDER_DRAWS)]
     each = np.array([pool.chances(places[votes], pick, cells) for pick in picks[:, None]])

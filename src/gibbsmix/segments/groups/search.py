@@ -15,8 +15,8 @@ _LEAST_PEOPLE, _SMALL_TABLE = 10, 150
 """Fewer are stray rows, and join the nearest group. In a table under 150 rows, five will do."""
 _NEARLY_ALL = 0.8
 """A draw that links this share of the rows has no large second group."""
-_VALLEY_DRAWS = 32
-"""A majority of so many seldom changes with the seed."""
+_VALLEY_DRAWS, _MANY_CLUSTERS = 32, 25
+"""A majority of so many seldom changes with the seed. Half must do where each has many clusters."""
 
 
 class Groups(NamedTuple):
@@ -40,7 +40,8 @@ class Search:
         self._least = CROWD if pool.weights.sum() < _SMALL_TABLE else _LEAST_PEOPLE
         self._rows, self._fits = valleys.view_rows(pool), bells.Fits(pool, self._least)
         self._linked = cache(lambda draw: valleys.linked(pool, self._rows, draw))
-        self._looked_at = spaced(len(pool.snapshots), _VALLEY_DRAWS)
+        are_many = len(pool.mixtures.weights) > _MANY_CLUSTERS * len(pool.mixtures)
+        self._looked_at = spaced(len(pool.snapshots), _VALLEY_DRAWS // (1 + are_many))
 
     def groups(self, draws: Ints) -> Groups:
         """The natural groups according to these draws."""
