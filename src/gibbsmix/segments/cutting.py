@@ -71,10 +71,7 @@ class Block:
         if count == 1:
             loss = float((points**2).sum(axis=0) @ weights)
             return Cut(np.zeros((1, len(self.centre))), np.zeros(1), loss)
-        if start is None:
-            order = np.argsort(points[0], kind="stable")
-            start = np.empty(len(order), np.int64)
-            start[order] = np.arange(len(order)) * count // len(order)
+        start = _slices(points[0], count) if start is None else start
         members = (start == np.arange(count)[:, None]) * weights
         centres = members @ points.T / members.sum(axis=1, keepdims=True).clip(1e-300)
         centres, loss = _descend(points, weights, centres, self._spread)
@@ -98,6 +95,15 @@ class Block:
                 break
             raised[tier] += behind[:2].mean()
         return None
+
+
+def _slices(positions: Floats, count: int) -> Ints:
+    """As near to equal as they can be if equal rows stay together, so that no two start alike."""
+    _, places, ties = np.unique(positions.round(9), return_inverse=True, return_counts=True)
+    steps = np.arange(1, count)
+    firsts = np.searchsorted(np.cumsum(ties) - ties / 2, steps * len(positions) / count)
+    firsts = np.maximum.accumulate((firsts - steps).clip(0, max(len(ties) - count, 0))) + steps
+    return np.searchsorted(firsts, places, "right")
 
 
 def _scales(covariance: Floats, columns: Ints, numeric: int) -> Floats:

@@ -1,6 +1,7 @@
 """Names that can go on a slide: a few traits that tell a segment from every other."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -129,11 +130,12 @@ def fact_label(column: str, value: float) -> str:
     return f"no {spelled}" if value == 0 else ""
 
 
-def category_label(column: str, level: object, share: float, is_flag: bool) -> str:
+def category_label(column: str, level: object, share: float, levels: Iterable[object]) -> str:
     """Such as "contract monthly", "mostly no partner" or "often region north"."""
     spelled, value = words(column), str(level)
-    label = words(value) if spelled in words(value) else f"{spelled} {value}"
-    if value.casefold() in _YES | _NO and (is_flag or value != "1"):
+    label = words(value) if words(value).startswith(f"{spelled} ") else f"{spelled} {value}"
+    is_flag = {str(each).casefold() for each in levels} <= _YES | _NO
+    if is_flag or value.casefold() in ("yes", "no", "0"):
         label = spelled if value.casefold() in _YES else f"no {spelled}"
     return label if share >= PLAIN_FACT else f"{'mostly' if share > 0.5 else 'often'} {label}"
 

@@ -200,7 +200,7 @@ def _category(name: str, column: pd.Series, members: _Members, figures: dict[str
     for own in shares:
         best = int((own - overall).argmax())
         value, share = levels[shown[best]], own[best]
-        label = naming.category_label(name, value, share, len(levels) == 2)
+        label = naming.category_label(name, value, share, levels)
         labels.append(label if share - overall[best] > _TELLING_SHARE else "")
         evidence.append(f"{name} is {value} for {share:.0%} against {overall[best]:.0%} overall")
     gaps = np.abs(shares - shares[:, None]).sum(axis=2) / 4
