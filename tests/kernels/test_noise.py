@@ -8,8 +8,10 @@ import pytest
 from scipy import special, stats
 
 import gibbsmix as gm
-from gibbsmix.kernels.fields import statistics_fields
+from gibbsmix.kernels.fields import base_fields, statistics_fields
+from gibbsmix.kernels.measure import build_measure
 from gibbsmix.kernels.mixtures import Mixtures
+from gibbsmix.kernels.noise import Noisy, move_noisy
 from gibbsmix.posterior.estimates import estimates
 from gibbsmix.posterior.likelihood import log_likelihood
 from gibbsmix.sampler.chain import interludes
@@ -29,9 +31,9 @@ ONE_TRUE_LIFT, QUICK = (
 )
 
 
-def small_fit(monkeypatch, cells, base, learn=()):
+def small_fit(monkeypatch, cells, base):
     monkeypatch.setattr(interludes, "_ERRORS_PERIOD", 1)
-    return harness.fit_cells(cells, PRIOR, base, ALL_MOVES, learn, draws=500, warmup=20)
+    return harness.fit_cells(cells, PRIOR, base, ALL_MOVES, draws=500, warmup=20)
 
 
 def true_values(cells, nodes=12):
@@ -82,21 +84,74 @@ def test_known_errors_are_exact(monkeypatch, covariance):
     np.testing.assert_allclose(found["upper"] - found["lower"], 3.92 * sd, rtol=0.06, atol=1e-3)
 
 
-@pytest.mark.parametrize("covariance", ["full", "shared"])
-def test_a_scale_stretched_with_the_true_values_is_exact(monkeypatch, covariance):
-    start = fixed_base(2, covariance)._replace(scale=np.diag([1.8, 2.4]))
+def moves_alone(cells, base, labels, steps, learn=(), x=None):
+    """The moves for known errors, with no other between them to cover up a mistake."""
+    measure = build_measure(gm.Gaussian(*base), cells, np.zeros(2), np.ones(2))
+    measure, rng = harness.with_hyperpriors(measure, learn), np.random.default_rng(0)
+    values, noisy, x = (
+        measure.start.values,
+        Noisy.of(cells),
+        (cells.lower if x is None else x).copy(),
+    )
+    for _ in range(steps):
+        weights = rng.gamma(np.bincount(labels) - PRIOR.discount)
+        values, labels = move_noisy(measure, values, noisy, cells_of(x), labels, weights, rng)
+        yield base_fields(measure).to_arrays(values), labels, x.copy()
+
+
+def test_the_moves_alone_keep_a_learned_scale_exact():
+    start = fixed_base(2)._replace(scale=np.diag([1.8, 2.4]))
     law = stats.gamma(harness.VARIANCE.shape, scale=1 / harness.VARIANCE.rate)
-    points, weights = reference.interval_rule(harness.VARIANCE_FLOOR, law.isf(1e-6), 9)
-    variances, log_law = reference.product_rule([(points, weights * law.pdf(points))] * 2)
-    tables, log_weights = true_values(FIRST, 10)
+    variances, weights = reference.interval_rule(harness.VARIANCE_FLOOR, law.isf(1e-8), 16)
+    tables, log_weights = true_values(FIRST)
     a, b = np.indices((len(tables), len(variances))).reshape(2, -1)
-    base = start._replace(scale=start.dof * variances[b, :, None] * np.eye(2))
-    value = reference.log_likelihoods(tables[a], base) + log_weights[a] + log_law[b]
-    fit, exact = small_fit(monkeypatch, FIRST, start, ["scale"]), reference.Exact(PRIOR, 3, value)
-    harness.assert_matches(fit, exact)
-    assert_true_values_match(fit, tables[a], exact)
-    drawn = np.log(fit.posterior.draws.traces["scale"] / start.dof)
-    reference.assert_chain_mean(drawn, exact.grid @ np.log(variances[b]))
+    scales = np.column_stack([start.dof * variances[b], np.full(len(b), 2.4)])
+    value = reference.log_likelihoods(
+        tables[a], start._replace(scale=scales[..., None] * np.eye(2))
+    )
+    value += log_weights[a] + np.log(weights * law.pdf(variances))[b]
+    value[reference.all_partitions(3)[0].max(axis=1) != 1] = -np.inf  # K stays at two.
+    exact = reference.Exact(PRIOR, 3, value)
+    bases, labels, x = zip(
+        *moves_alone(FIRST, start, np.array([0, 0, 1]), 4000, ["scale"]), strict=True
+    )
+    drawn = np.log([[base["scale"][0] for base in bases]])
+    reference.assert_chain_mean(drawn, exact.grid @ np.log(scales[:, 0]))
+    reference.assert_chain_mean(1.0 * reference.together(np.array([labels])), exact.similarity)
+    for power in (1, 2):
+        expected = exact.grid @ tables[a, :, 0] ** power
+        reference.assert_chain_mean(np.array([x])[..., 0] ** power, expected)
+
+
+def test_the_moves_alone_keep_a_large_table_in_its_law():
+    rng, labels = np.random.default_rng(1), np.arange(20_000) % 2
+    roots = np.array([[[0.3, 0.0], [0.2, 0.2]], [[1.5, 0.0], [-1.0, 1.0]]])
+    z = np.einsum("rij,rj->ri", roots[labels], rng.normal(size=(len(labels), 2))) + labels[:, None]
+    errors = np.column_stack([rng.uniform(0.2, 1.5, len(z)), np.zeros(len(z))])
+    y = rng.normal(z, errors)
+    cells = cells_of(y, y.copy())._replace(errors=errors)
+    ((_, moved, x),) = moves_alone(cells, fixed_base(2), labels, 1, x=z)
+
+    def features(labels, z):
+        return np.column_stack([labels, z[:, 0] * z[:, 1], ((y - z)[:, 0] / errors[:, 0]) ** 2])
+
+    changes = features(moved, x) - features(labels, z)
+    # Drawn parameters add as much variance again as the rows do, at most.
+    limits = 4.5 * np.sqrt(2 / len(z)) * changes.std(axis=0)
+    np.testing.assert_array_less(np.abs(changes.mean(axis=0)), limits)
+
+
+def test_a_shared_covariance_is_stretched_with_its_base():
+    def shared(scale):
+        base = gm.Gaussian(*fixed_base(2, "shared")._replace(scale=scale))
+        return build_measure(base, FIRST, np.zeros(2), np.ones(2))
+
+    measure = shared(fixed_base(2).scale)
+    measure.start.values[base_fields(measure).places["scale"][1]] = 0.0
+    measure.gaussian.stretch(measure.start, 0, 3.0)
+    expected = shared(fixed_base(2).scale * np.outer([3, 1], [3, 1])).start.values
+    expected[base_fields(measure).places["scale"][1]] = 0.0
+    np.testing.assert_allclose(measure.start.values, expected)
 
 
 def test_a_noisy_row_is_scored_with_its_errors_added_to_the_covariance():

@@ -12,8 +12,11 @@ from sklearn.metrics import adjusted_rand_score
 
 import gibbsmix as gm
 from gibbsmix.api.sampling import Surroundings, finish
+from gibbsmix.core.simd_math import seed_streams
+from gibbsmix.kernels.cluster import Intervals
 from gibbsmix.kernels.fields import base_fields
 from gibbsmix.kernels.gaussian.factor import Factor
+from gibbsmix.kernels.gaussian.selection import Law, Moments, choose
 from gibbsmix.kernels.measure import build_measure
 from gibbsmix.posterior.likelihood import log_likelihood
 from gibbsmix.sampler.chain.model import build_model, shuffle
@@ -32,19 +35,23 @@ SETS = [list(s) for r in (1, 2) for s in itertools.combinations(range(3), r)]
 EXACT = cells_of(ROWS[:6, :2])
 
 
-def small_fit(monkeypatch, cells, learn_scale=False, draws=600):
-    monkeypatch.setattr(Factor, "period", 2)
+def small_measure(cells, learn_scale=False, first=0):
     base = gm.Gaussian(None, KAPPA, covariance="factor", width=None if learn_scale else WIDTH)
     measure = build_measure(base, cells, np.zeros(2), np.ones(2))
     laws = measure.laws._replace(dof_floor=4.0, dof_log_sd=0.0)
     places, values = base_fields(measure).places, measure.start.values
     values[places["scale"]], values[places["dof"]] = DOFS[1] * WIDTH**2 * np.r_[1, 0, 1], DOFS[1]
-    block = Factor(CENTRE, COVARIANCE, DIRECTIONS[:, 2:], FLOORS, LOG_SIZES, np.array([0]))
-    values[places["features"]] = 0, -1
-    model = build_model(cells, PRIOR, replace(measure, gaussian=block, laws=laws), shuffle(6, 1))
+    block = Factor(CENTRE, COVARIANCE, DIRECTIONS[:, 2:], FLOORS, LOG_SIZES, np.array([first]))
+    values[places["features"]] = first, -1
+    return replace(measure, gaussian=block, laws=laws)
+
+
+def small_fit(monkeypatch, cells, learn_scale=False, draws=600):
+    monkeypatch.setattr(Factor, "period", 2)
+    model = build_model(cells, PRIOR, small_measure(cells, learn_scale), shuffle(6, 1))
     table, settings = harness.table_of(cells), Settings(4, draws, 50, moves=ALL_MOVES)
     run = begin(model, settings, 1)
-    return gm.Fit(table, base, model, *finish(table, model, run, settings, Surroundings()))
+    return gm.Fit(table, gm.Gaussian(), model, *finish(table, model, run, settings, Surroundings()))
 
 
 def log_joint(x, chosen, variances):
@@ -83,6 +90,40 @@ def test_chosen_features_are_exact(monkeypatch, case):
     harness.assert_matches(fit, exact)
     sets = [SETS.index(sorted(row[row >= 0])) for row in bases_of(fit)["features"]]
     reference.assert_chain_mean(np.reshape(sets, (4, -1, 1)) == np.arange(len(SETS)), exact.grid)
+
+
+def test_the_choice_of_features_alone_is_exact():
+    labels, rng = np.array([0, 0, 0, 1, 1, 1]), np.random.default_rng(0)
+    at = np.flatnonzero((reference.all_partitions(6)[0] == labels).all(axis=1))[0]
+    variances, sizes = np.array([0.3, 0.5, 0.4]), np.array([len(chosen) for chosen in SETS])
+    exact = np.array([log_joint(EXACT.lower[None], s, variances[s])[at, 0] for s in SETS])
+    # A prior under which one feature is as probable as two, so that births and deaths are common.
+    bonus = np.array([-special.logsumexp(exact[sizes == r]) for r in (1, 2)])
+    log_sizes = np.r_[-np.inf, LOG_SIZES + bonus, -np.inf]
+    law = Law(log_sizes, np.r_[2, DOFS, 6.5], KAPPA, DIRECTIONS.T @ COVARIANCE @ DIRECTIONS)
+    moments, chosen, visits = Moments((EXACT.lower - CENTRE) @ DIRECTIONS, labels), [0], []
+    for _ in range(4000):
+        chosen = choose(chosen, variances, moments, law, rng)
+        visits.append([sorted(chosen) == own for own in SETS] + [len(chosen) == 1])
+    expected = [*special.softmax(exact + bonus[sizes - 1]), 0.5]
+    reference.assert_chain_mean(np.array([visits]), expected)
+
+
+def test_latent_cells_of_a_large_table_keep_their_law():
+    rng, labels, a = np.random.default_rng(0), np.arange(8000) % 2, DIRECTIONS[:, 2]
+    loadings = COVARIANCE @ a / (a @ COVARIANCE @ a)
+    x = rng.multivariate_normal([0, 0], COVARIANCE, len(labels))
+    x += np.outer(rng.normal(2.0 * labels - 1, 0.3 + labels) - x @ a, loadings) + CENTRE
+    bounds = np.where(np.arange(len(x))[:, None] < 2000, [-np.inf, np.inf], x[:, [0]])
+    measure = small_measure(cells_of(x), first=2)
+    focus, moved = measure.focus(measure.start.values), x.copy()
+    streams = seed_streams(np.random.SeedSequence(0))
+    focus.redraw(moved, labels, Intervals(np.array([0]), bounds[:, None]), rng, streams)
+    assert np.array_equal(moved[2000:], x[2000:])
+    assert (moved[:2000, 0] != x[:2000, 0]).all()
+    for k, power in itertools.product((0, 1), (1, 2)):
+        change = (moved**power - x**power)[k:2000:2, 0]
+        assert abs(change.mean()) < 4.5 * np.sqrt(2 / len(change)) * change.std()
 
 
 def test_log_posterior_includes_the_features_and_their_variances(monkeypatch):
