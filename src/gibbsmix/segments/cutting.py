@@ -18,6 +18,8 @@ from gibbsmix.segments.tiers import fill, offsets
 
 DIRECTIONS = 4
 """The leading ones are kept. Five centres span no more, and in many more all centres would meet."""
+IDLE_COLUMNS = 10
+"""All idle columns together count as so many at most. More would show directions by chance."""
 _RARE = 0.1
 """A category counts as much as a numeric column, or less if its variance is below this."""
 _SUPPORTED = 0.05
@@ -38,12 +40,20 @@ class Cut(NamedTuple):
     """Summed over the rows. Infinite if some tier cannot be given a crowd."""
 
 
+class Layout(NamedTuple):
+    """What the features are."""
+
+    columns: Ints
+    """Of each feature: the numeric columns, then the categories."""
+    numeric: int
+    relevance: Floats
+    """(column,): the probability that it differs between clusters."""
+
+
 class Block:
     """The rows of a block, as points whose distances are those of the loss."""
 
-    def __init__(
-        self, values: Floats, columns: Ints, numeric: int, weights: Floats, gate: Gate
-    ) -> None:
+    def __init__(self, values: Floats, layout: Layout, weights: Floats, gate: Gate) -> None:
         self._weights, self._gate = weights, gate
         shares, seen = weights / weights.sum(), ~np.isnan(values)
         present = (shares @ seen).clip(1e-9)
@@ -51,7 +61,7 @@ class Block:
         centred = offsets(values, self.centre)
         known = np.where(seen, centred, 0.0)
         covariance = (known.T * shares) @ known / np.sqrt(np.outer(present, present))
-        scales = _scales(covariance, columns, numeric)
+        scales = _scales(covariance, layout)
         spreads, axes = np.linalg.eigh(covariance * np.outer(scales, scales))
         padding = (0, max(DIRECTIONS - len(spreads), 0))
         spreads = np.pad(spreads[::-1][:DIRECTIONS].clip(0), padding)
@@ -106,9 +116,11 @@ def _slices(positions: Floats, count: int) -> Ints:
     return np.searchsorted(firsts, places, "right")
 
 
-def _scales(covariance: Floats, columns: Ints, numeric: int) -> Floats:
-    """One for a numeric column. A category counts as far as other columns bear it out."""
-    variances, scales = covariance.diagonal(), np.ones(len(columns))
+def _scales(covariance: Floats, layout: Layout) -> Floats:
+    """One for a numeric column that matters. A category counts as far as others bear it out."""
+    (columns, numeric, relevance), variances = layout, covariance.diagonal()
+    idle = IDLE_COLUMNS / max((1 - relevance).sum(), IDLE_COLUMNS)
+    scales = np.sqrt(relevance + (1 - relevance) * idle)[columns]
     if numeric == len(columns):
         return scales
     totals = np.bincount(columns, variances)[columns]
@@ -117,7 +129,7 @@ def _scales(covariance: Floats, columns: Ints, numeric: int) -> Floats:
     support = (np.bincount(columns, support * variances)[columns] + 1e-6) / totals.clip(1e-6)
     typical = variances[:numeric].mean() if variances[:numeric].any() else 1.0
     squares = typical / totals.clip(_RARE) * support / (support + _SUPPORTED)
-    scales[numeric:] = np.sqrt(squares[numeric:])
+    scales[numeric:] *= np.sqrt(squares[numeric:])
     return scales
 
 

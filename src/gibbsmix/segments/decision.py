@@ -10,7 +10,7 @@ import numpy as np
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.partitions import contingency
 from gibbsmix.core.privacy import CROWD, Gate
-from gibbsmix.segments.cutting import Block, Cut
+from gibbsmix.segments.cutting import Block, Cut, Layout
 from gibbsmix.segments.groups.merging import mergers
 from gibbsmix.segments.groups.search import Groups
 from gibbsmix.segments.tiers import Tiers
@@ -40,9 +40,7 @@ class Problem:
 
     values: Floats
     """(row, feature)."""
-    columns: Ints
-    """Of each feature."""
-    numeric: int
+    layout: Layout
     weights: Floats
     gate: Gate
     wanted: Wanted
@@ -77,7 +75,7 @@ class Problem:
         def block(b: int) -> Block:
             own = rows[b]
             weights = self.weights[own] + 1e-9 * self.weights.mean()
-            return Block(self.values[own], self.columns, self.numeric, weights, self.gate[own])
+            return Block(self.values[own], self.layout, weights, self.gate[own])
 
         @cache
         def cut(b: int, tiers: int) -> Cut:

@@ -12,6 +12,7 @@ from gibbsmix.core.privacy import CROWD
 from gibbsmix.core.threads import map_blocks
 from gibbsmix.posterior.posterior import Posterior, spaced
 from gibbsmix.segments import trust
+from gibbsmix.segments.cutting import IDLE_COLUMNS, Layout
 from gibbsmix.segments.decision import Decision, Problem, Wanted
 from gibbsmix.segments.groups.pool import Pool, pool_draws
 from gibbsmix.segments.groups.search import Groups, Search
@@ -72,8 +73,7 @@ def find(posterior: Posterior, request: Request) -> Found:
     search, draws = Search(pool, table.gate), np.arange(len(pool.snapshots))
     problem = Problem(
         values=features(pool.cells),
-        columns=feature_columns(pool.mixtures.columns, pool.cells.levels),
-        numeric=pool.mixtures.columns,
+        layout=_layout(posterior),
         weights=pool.weights * (1 if request.weights is None else request.weights[pool.rows]),
         gate=table.gate[pool.rows],
         wanted=wanted,
@@ -111,6 +111,14 @@ class _Decisions(NamedTuple):
     main: Decision
     reruns: list[Decision]
     resamples: list[Decision]
+
+
+def _layout(posterior: Posterior) -> Layout:
+    cells = posterior.table.cells
+    columns = feature_columns(numeric := cells.lower.shape[1], cells.levels)
+    count = numeric + len(cells.levels)
+    relevance = posterior.relevance() if count > IDLE_COLUMNS else np.ones(count)
+    return Layout(columns, numeric, relevance)
 
 
 def _halves(chains: int, draws: Ints) -> list[Ints]:

@@ -14,6 +14,7 @@ from gibbsmix.core.threads import map_blocks
 from gibbsmix.core.words import counted
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.segments import trust
+from gibbsmix.segments.cutting import Layout
 from gibbsmix.segments.decision import USUAL, Problem
 from gibbsmix.segments.finding import Found, Request, find
 from gibbsmix.segments.guided.experts import FOLDS, fit_experts
@@ -57,7 +58,12 @@ def find_guided(
     some = np.sort(rng.permutation(posterior.rows)[:_CUT_ROWS])
     one = np.zeros(posterior.rows, np.int64)
     problem = Problem(
-        predicted[some, None], one[:1], 1, weights[some], table.gate[some], count, None
+        predicted[some, None],
+        Layout(one[:1], 1, np.ones(1)),
+        weights[some],
+        table.gate[some],
+        count,
+        None,
     )
     tiers = problem.cut_whole(count)
     if len(tiers.block) < (request.wanted or 1):
