@@ -8,7 +8,16 @@ import argparse
 import warnings
 from pathlib import Path
 
-from benchmarks import conditional, efficiency, operations, quality, real, repeatability, scale
+from benchmarks import (
+    conditional,
+    efficiency,
+    mixed,
+    operations,
+    quality,
+    real,
+    repeatability,
+    scale,
+)
 from benchmarks.measuring import machine, warm_up
 
 PARTS = {
@@ -21,6 +30,7 @@ PARTS = {
     "operations": operations.report,
     "start-up": operations.start_up,
     "quality": lambda options: quality.report(),
+    "mixed": lambda options: mixed.report(),
     "conditional": lambda options: conditional.report(),
 }
 
