@@ -22,6 +22,7 @@ from gibbsmix.segments.outcomes import as_values, read_outcome, summarize
 from gibbsmix.segments.profiles import describe
 from gibbsmix.segments.record import Customers, Guide, Segmentation
 from gibbsmix.segments.trust import CredibleBall
+from gibbsmix.tables.read.values import as_floats
 from gibbsmix.tables.table import Table
 
 TIER = "tier: "
@@ -64,7 +65,7 @@ def build_segments(
         lead = [f"{ranked(rank, count)} predicted {words(str(values.name))}" for rank in ranks]
         names = [f"{first}, {name}" for first, name in zip(lead, names, strict=True)]
     names = [TIER * tier + name for name, tier in zip(names, is_tier.tolist(), strict=True)]
-    numbers = np.arange(1, count + 1)
+    numbers: Ints = np.arange(1, count + 1)
     if like is not None and before is not None:
         numbers, names = _carried_over(like, matching.match(before, labels), names)
 
@@ -85,7 +86,7 @@ def build_segments(
     profiles = pd.concat([pd.DataFrame(facts), description.figures], axis=1).set_axis(index)
 
     def by_id(positions: Ints) -> "pd.Series[int]":
-        return pd.Series(numbers[positions], table.ids, name="segment")
+        return pd.Series(numbers[positions], table.ids, dtype=int, name="segment")
 
     customers = Customers(
         labels=by_id(labels),
@@ -134,7 +135,7 @@ def check_wanted(n: int | str | None) -> Wanted:
 
 def read_weights(given: Any, table: Table) -> Floats:
     """A weight for each of the table's rows."""
-    weights = as_values(given, table.ids, table.frame, "weights").to_numpy()
+    weights = as_floats(as_values(given, table.ids, table.frame, "weights"))
     if bad := np.count_nonzero(~(np.isfinite(weights) & (weights >= 0))):
         raise InputError(f"weights are missing or negative for {bad:,} of {len(weights):,} rows")
     if not table.gate.admits(weights > 0):

@@ -50,14 +50,14 @@ class Problem:
     def decide(self, groups: Groups, chances: Floats) -> Decision:
         """With these (row, group) probabilities. It makes fewer than were wanted if it must."""
         homes = chances.argmax(axis=1)
-        sizes = np.bincount(homes, self.weights, len(groups.sizes))
+        sizes = np.bincount(homes, self.weights, len(groups.sizes)).astype(np.float64)
         count, room, due = _count(sizes / sizes.sum(), groups, self.wanted)
         for blocks in mergers(sizes, groups.centres):
             members = (chances @ np.eye(blocks.max() + 1)[blocks]).argmax(axis=1)
             needed = np.bincount(blocks, due - 1).sum() + blocks.max() + 1
             if needed <= count and self.gate.crowded(members, blocks.max() + 1).all():
                 break
-        room = np.bincount(blocks, room - 1) + 1
+        room = np.bincount(blocks, room - 1) + np.float64(1)
         tiers = self._cut(members, count, room)
         return Decision(groups, blocks, tiers, tiers.labels(members, self.values))
 

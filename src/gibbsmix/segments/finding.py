@@ -101,7 +101,7 @@ def find(posterior: Posterior, request: Request) -> Found:
     for number, draw in enumerate(np.resize(spaced(len(draws), _RESAMPLES), _RESAMPLES)):
         weights = problem.weights * rng.exponential(size=len(pool.rows))
         own = reruns[number % len(reruns)].groups
-        resamples.append(decide(own, draw[None], replace(problem, weights=weights)))
+        resamples.append(decide(own, np.array([draw]), replace(problem, weights=weights)))
     return _scored(posterior, request, _Decisions(pool, problem, main, reruns, resamples))
 
 
@@ -140,7 +140,7 @@ def _scored(posterior: Posterior, request: Request, made: _Decisions) -> Found:
     scorer = _scorer(posterior, pool, main, _softened(main, again, problem.values))
     probabilities, unusual = scorer.score(cells)
     labels = probabilities.argmax(axis=1)
-    sizes = np.bincount(labels, request.weights, count)
+    sizes = np.bincount(labels, request.weights, count).astype(np.float64)
     order = np.argsort(-sizes, kind="stable")
     places, sample = np.argsort(order), labels[pool.rows]
     largest = np.unique(main.blocks, return_index=True)[1]  # Groups are numbered by size.
@@ -174,8 +174,8 @@ def _softened(main: Decision, again: Ints, values: Floats) -> Tiers:
     for block in np.unique(tiers.block[tiers.is_tier]):
         rows = tiers.block[main.labels] == block
         stayed = np.count_nonzero(tiers.block[again[:, rows]] == block)
-        kept = np.count_nonzero(again[:, rows] == main.labels[rows]) / max(stayed, 1)
-        softness[block] = trust.softness(tiers.scores(block, values[rows]), kept)
+        kept = np.count_nonzero(again[:, rows] == main.labels[rows]) / max(int(stayed), 1)
+        softness[block] = trust.softness(tiers.scores(block, values[rows]), float(kept))
     return tiers._replace(softness=softness)
 
 

@@ -12,7 +12,7 @@ from gibbsmix.core.privacy import Gate
 from gibbsmix.posterior.posterior import CREDIBLE
 from gibbsmix.segments.alignment import align, refuse_modelled
 from gibbsmix.tables.read.labels import as_text
-from gibbsmix.tables.read.values import as_numbers
+from gibbsmix.tables.read.values import as_floats, as_numbers
 
 _FLAGS = dict.fromkeys(("true", "yes", "y"), "1") | dict.fromkeys(("false", "no", "n"), "0")
 _SKEWED = 2.0
@@ -43,7 +43,7 @@ def evened(outcome: "pd.Series[float]") -> "pd.Series[float]":
     """The scale on which variance is explained: log(1 + y) for a skewed amount, else as it is."""
     if (
         outcome.nunique() > 2
-        and pd.Series(outcome).skew() > _SKEWED
+        and np.asarray(outcome.skew()) > _SKEWED
         and (outcome < 0).mean() < 0.05
     ):
         logs = np.log1p(outcome.clip(0).to_numpy())
@@ -57,7 +57,7 @@ def summarize(
     """Among assigned customers: weighting by probabilities would mix in other segments' values."""
     numbers, places = np.unique(labels, return_inverse=True)
     seen, count = outcome.notna().to_numpy(), len(numbers)
-    y, places, gate = outcome.to_numpy()[seen], places[seen], gate[seen]
+    y, places, gate = as_floats(outcome)[seen], places[seen], gate[seen]
     w = np.ones(len(y)) if weights is None else weights[seen]
     rows, shown = np.bincount(places, minlength=count), gate.summable(y, places, count)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -78,7 +78,10 @@ def summarize(
         pd.Index(numbers, name="segment"),
     )
     scaled = evened(outcome)
-    table.attrs = {"explained": explained(scaled.to_numpy()[seen], places, w), "of": scaled.name}
+    table.attrs = {
+        "explained": explained(as_floats(scaled)[seen], places, w),
+        "of": scaled.name,
+    }
     table.attrs["is_rate"] = bool(np.isin(y, (0, 1)).all())
     return table.rename_axis(columns=f"mean {outcome.name} of assigned customers")
 

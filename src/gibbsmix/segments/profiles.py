@@ -57,14 +57,14 @@ def describe(table: Table, labels: Ints, count: int, weights: Floats | None) -> 
     amounts = [name for name in amounts if f"{name} share" in figures]
     ranks, traits, sample = {}, [], {}
     for key, column in table.frame.items():
-        kind = str(table.decisions.loc[key, "kind"])
+        kind = str(table.decisions["kind"][str(key)])
         if kind == "error":  # It says how well a row is known, and nothing of the row.
             continue
         name, some = str(key), column[:: math.ceil(len(column) / _CORRELATED_ROWS)]
         if isinstance(column.dtype, pd.CategoricalDtype):
             found, sample[name] = (
                 _category(name, column, members, figures),
-                some.cat.codes.to_numpy(),
+                as_floats(some.cat.codes),
             )
         else:
             found, sample[name] = _quantity(name, column, members, figures, kind), as_floats(some)
@@ -85,7 +85,7 @@ def find_amounts(table: Table) -> list[str]:
     """The columns whose sum means something: revenue, amounts, counts, largest first."""
     found = {}
     for name, column in table.frame.select_dtypes("number").items():
-        spelled, kind = naming.words(str(name)), table.decisions.loc[name, "kind"]
+        spelled, kind = naming.words(str(name)), table.decisions["kind"][str(name)]
         is_money = bool(_MONEY.search(spelled))
         adds_up = (is_money or kind in ("amount", "count")) and not _NOT_ADDED.search(spelled)
         if adds_up and column.sum() > 0.8 * column.abs().sum():  # A few refunds, and no more.
@@ -130,7 +130,8 @@ class _Members:
 
     def quartiles(self, values: Floats) -> Floats:
         """(segment and then the table, quartile), rounded to 1/100,000 of the column's spread."""
-        result = np.array([self._quartiles(values, rows) for rows in [*self.rows, slice(None)]])
+        sets: list[Ints | slice] = [*self.rows, slice(None)]
+        result = np.array([self._quartiles(values, rows) for rows in sets])
         spread = np.nanmax(result, initial=-np.inf) - np.nanmin(result, initial=np.inf)
         digits = 5 - math.floor(math.log10(spread)) if spread > 0 else 12
         return np.array([[round(float(value), digits) for value in row] for row in result])

@@ -1,5 +1,7 @@
 """Saved segments: their profiles and their scoring model, and no customer."""
 
+from typing import Any
+
 import numpy as np
 
 from gibbsmix.core.arrays import Ints
@@ -16,8 +18,8 @@ from gibbsmix.tables.encode.encoding import Encoding
 
 def pack_segments(record: Segmentation) -> dict[str, Contents]:
     """The parts of the file."""
-    names = "natural_groups", "replicability", "repeatability", "changing", "notes", "amounts"
-    names += "noun", "guide", "requested", "highest_number", "new"
+    names = ["natural_groups", "replicability", "repeatability", "changing", "notes", "amounts"]
+    names += ["noun", "guide", "requested", "highest_number", "new"]
     facts = {name: getattr(record, name) for name in names}
     facts |= {"encoding": record.encoding.to_dict(), "vanished": list(record.vanished.items())}
     frames = {"profiles": record.profiles, "ranks": record.ranks}
@@ -55,7 +57,8 @@ def pack_scorer(scorer: Scorer) -> Contents:
 
 def unpack_scorer(saved: Contents, columns: int, levels: Ints) -> Scorer:
     """The inverse of `pack_scorer`. Compiled code trusts the shapes, so they are checked."""
-    fields, features, experts = saved.arrays | saved.facts, columns + sum(levels), None
+    fields: dict[str, Any] = saved.arrays | saved.facts
+    features, experts = columns + sum(levels), None
     if "experts.rate" in fields:
         experts = Experts(*(fields[f"experts.{name}"] for name in Experts._fields))
         features, columns = 1, min(columns, fields["columns"])

@@ -132,7 +132,7 @@ def bells_within(fits: Fits, draws: Ints, rows: Bools, pieces: Ints) -> Ints:
         own.remove(pair[1])
     homes = np.where(rows, bell_of[pieces], -1)
     found = [k for k in own if len(own) > 1 and is_bell(fits, bell_of[votes], homes == k, k)]
-    return bell_of * (weights @ np.isin(homes[some], found) >= _MOSTLY)
+    return bell_of if weights @ np.isin(homes[some], found) >= _MOSTLY else np.zeros_like(bell_of)
 
 
 def _thinned(rows: Bools, most: int) -> tuple[Ints, float]:

@@ -78,7 +78,7 @@ def consensus(partitions: Ints, weights: Floats) -> Ints:
     the label that most of its blocks voted for. A cut that most draws lack does not last.
     """
     partitions = compact(partitions.ravel()).reshape(partitions.shape)
-    blocks, rows = int(partitions.max()) + 1, partitions.shape[1]
+    blocks, rows = int(partitions.max()) + 1, len(weights)
     spread = entr(np.bincount(partitions.ravel(), np.tile(weights, len(partitions))) / rows)
     labels = compact(partitions[np.add.reduceat(spread, partitions.min(axis=1)).argmax()])
     for _ in range(_MOST_ROUNDS):

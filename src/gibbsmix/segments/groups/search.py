@@ -59,7 +59,7 @@ class Search:
             labels[rows] = labels.max() + 1 + bell_of[pieces[rows]]
         labels = compact(labels)
         labels = np.argsort(np.argsort(-np.bincount(labels, pool.weights), kind="stable"))[labels]
-        votes, sizes = pool.votes(labels), np.bincount(labels, pool.weights)
+        votes, sizes = pool.votes(labels), np.bincount(labels, pool.weights).astype(np.float64)
         is_bell = [bells.is_bell(self._fits, votes, labels == g, g) for g in range(len(sizes))]
         largest = np.median([np.bincount(sets, pool.weights).max() for sets in linked])
         disputed = bool(len(sizes) == 1 and largest < _NEARLY_ALL * sizes[0])

@@ -92,7 +92,7 @@ class _Clusters:
 
     def __init__(self, drawn: Mixtures, rows: Rows, labels: Ints) -> None:
         self.members = [np.flatnonzero(labels == k) for k in range(len(drawn.weights))]
-        self.rows, sizes = rows, np.bincount(labels, rows.weights)
+        self.rows, sizes = rows, np.bincount(labels, rows.weights).astype(np.float64)
         self.mean_of = sparse.csr_array(
             (rows.weights / sizes[labels], (labels, np.arange(len(labels))))
         )

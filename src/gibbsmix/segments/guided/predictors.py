@@ -11,6 +11,7 @@ from gibbsmix.segments.alignment import same_columns
 from gibbsmix.segments.outcomes import explained
 from gibbsmix.tables.decide.association import binned
 from gibbsmix.tables.encode.numeric import fit_scale
+from gibbsmix.tables.read.values import as_floats
 from gibbsmix.tables.table import Table
 
 _SIGNIFICANT = 0.001
@@ -28,7 +29,7 @@ def with_predictors(table: Table, outcome: "pd.Series[float]") -> Table:
     encoding, seen = table.encoding, outcome.notna().to_numpy()
     scales, levels = dict(encoding.scales), dict(encoding.levels)
     others = [str(name) for name in table.frame if name not in scales and name not in levels]
-    ranks = outcome[seen].rank().to_numpy()
+    ranks = as_floats(outcome[seen].rank())
     for name in sorted(set(others) - set(same_columns(outcome, table.frame, others))):
         column = table.frame[name]
         if isinstance(column.dtype, pd.CategoricalDtype):
