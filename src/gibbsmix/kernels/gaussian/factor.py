@@ -28,7 +28,7 @@ from gibbsmix.kernels.layout import DOF, FULL, SIZE, Costs, Kernel, diagonal_pla
 
 # With fewer features, one population is hard to tell from several clusters that overlap. With more,
 # a run gets slow, and only a table that supports a full covariance could fill them.
-_LEAST_FEATURES, _MOST_FEATURES = 3, 24
+_LEAST_FEATURES, _MOST_FEATURES = 5, 24
 _MOST_AXES = 12  # Room for the axes between groups to lie behind several common factors.
 _FIRST_AXES, _FIRST_COLUMNS = 6, 4  # Few enough for a starting cluster to pay for.
 _PERIOD, _STEPS = 16, 4  # Iterations between choices of features, and Gibbs steps in each choice.
@@ -60,13 +60,13 @@ class Factor(Full):
     def of(cls, cells: Cells, floors: Floats) -> "Factor":
         """Every number of features is as likely, and every set of that number, but for a bonus.
 
-        The background has its means and variances for free, while a chosen feature pays about
-        log n for them. The bonus gives that back.
+        The background has its means for free, while a chosen feature pays about ½ log n for its
+        own. The bonus gives that back. A larger one lets many tiny clusters collect it unpaid.
         """
         columns = len(floors)
         axes, sizes = min(_MOST_AXES, columns // 2), np.arange(1, min(columns, _MOST_FEATURES) + 1)
         log_sizes = gammaln(sizes + 1) + gammaln(columns + axes - sizes + 1)
-        log_sizes += sizes * math.log(cells.rows)
+        log_sizes += sizes * math.log(cells.rows) / 2
         log_sizes[sizes < min(_LEAST_FEATURES, columns)] = -np.inf
         leading = columns + np.arange(min(_FIRST_AXES, axes))
         odd = _least_like_a_bell(cells)[: min(_FIRST_COLUMNS, columns - axes)]
