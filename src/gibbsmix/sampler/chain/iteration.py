@@ -21,8 +21,8 @@ from gibbsmix.kernels.cluster import (
 )
 from gibbsmix.priors.families import log_prior, update_urn
 from gibbsmix.priors.urn import Urn, join_weight
-from gibbsmix.sampler.moves.blocks import COUNT, REDRAW, SWEEP, Blocks, Chain, share
-from gibbsmix.sampler.moves.clusters import EMPTY, Clusters, Scratch, is_full, refresh_all
+from gibbsmix.sampler.moves.blocks import COUNT, REDRAW, SWEEP, Blocks, share
+from gibbsmix.sampler.moves.clusters import EMPTY, Chain, Clusters, Scratch, is_full, refresh_all
 from gibbsmix.sampler.moves.latents import recount
 from gibbsmix.sampler.moves.split_merge import split_merge
 from gibbsmix.sampler.moves.sweep import pin, release, sweep
@@ -87,7 +87,7 @@ def iterate(
     streams: Ints,
 ) -> bool:
     """Run a batch in place. Return False if it ran out of slots and has to be run again."""
-    kernel, urn, tiles, intervals, clusters = chain
+    kernel, urn, _, intervals, clusters = chain
     rows, latent = clusters.rows, len(intervals.columns) > 0
     # numba would compile a second copy for a literal False.
     if not _recount(chain, scratch, blocks, streams, bool(np.False_)):
@@ -106,7 +106,7 @@ def iterate(
                 if not share(kernel, clusters, blocks, order):
                     return False
             else:
-                sweep(kernel, urn, tiles, clusters, scratch, piece, anchors, streams)
+                sweep(chain, scratch, piece, anchors, streams)
             if is_full(clusters):
                 return False
             release(kernel, urn, clusters, pinned)
@@ -114,7 +114,7 @@ def iterate(
 
         rate = moves.split_merges
         for _ in range(int((iteration + 1) * rate) - int(iteration * rate)):
-            split_merge(kernel, urn, tiles, intervals, clusters, scratch, rng, streams)
+            split_merge(chain, scratch, rng, streams)
             if is_full(clusters):
                 return False
 

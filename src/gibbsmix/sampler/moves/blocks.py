@@ -26,17 +26,13 @@ from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.jit import compiled, entry
 from gibbsmix.core.simd import LANES, operation
 from gibbsmix.core.threads import cores, map_blocks
-from gibbsmix.core.tiles import Tiles
-from gibbsmix.kernels.cluster import Intervals, Kernel, clear, pool, size
-from gibbsmix.priors.urn import Urn
-from gibbsmix.sampler.moves.clusters import Clusters, Scratch
+from gibbsmix.kernels.cluster import Kernel, clear, pool, size
+from gibbsmix.sampler.moves.clusters import Chain, Clusters, Scratch
 from gibbsmix.sampler.moves.latents import recount
 from gibbsmix.sampler.moves.sweep import sweep, sweep_pinned
 
 COUNT, REDRAW, SWEEP = range(3)
 """What a block may be told to do. Each ends with counting its rows' statistics."""
-
-Chain = tuple[Kernel, Urn, Tiles, Intervals, Clusters]
 
 
 class Blocks(NamedTuple):
@@ -79,16 +75,16 @@ def share(
 @entry
 def _work(chain: Chain, blocks: Blocks, scratch: Scratch, thread: int, threads: int) -> None:
     """Carry out the order on one thread's blocks."""
-    kernel, urn, tiles, intervals, clusters = chain
+    kernel, _, tiles, intervals, clusters = chain
     count, order = len(blocks.statistics), blocks.order
     task, whole, pinned, anchors = order[0], order[1], order[2], (order[3], order[4])
     for block in range(thread, count, threads):
         span = block * clusters.rows // count, (block + 1) * clusters.rows // count
         streams, sums = blocks.streams[block], blocks.statistics[block]
         if task == SWEEP and block == whole:
-            sweep(kernel, urn, tiles, clusters, scratch, span, anchors, streams)
+            sweep(chain, scratch, span, anchors, streams)
         elif task == SWEEP:
-            sweep_pinned(kernel, urn, tiles, clusters, scratch, span, anchors, pinned, streams)
+            sweep_pinned(chain, scratch, span, anchors, pinned, streams)
         recount(kernel, tiles, intervals, clusters, scratch, span, sums, streams, task == REDRAW)
 
 
@@ -99,7 +95,6 @@ def open_blocks(
     """`count` blocks, whose streams come from `rng`. `room` makes a thread's scratch."""
     scratches, errors = [room() for _ in range(min(cores(), count))], []
 
-    @ctypes.CFUNCTYPE(ctypes.c_int64)
     def carry_out() -> bool:
         threads = len(scratches)
         try:
@@ -108,11 +103,12 @@ def open_blocks(
             errors.append(error)
         return not errors
 
+    callback = ctypes.CFUNCTYPE(ctypes.c_int64)(carry_out)
     blocks = Blocks(
         statistics=np.zeros((count, *chain[-1].statistics.shape)),
         streams=rng.integers(2**64, size=(count, 4, LANES), dtype=np.uint64),
         order=np.zeros(5, np.int64),
-        callback=ctypes.cast(carry_out, ctypes.c_void_p).value or 0,
+        callback=ctypes.cast(callback, ctypes.c_void_p).value or 0,
     )
     yield blocks
     if errors:

@@ -7,7 +7,8 @@ import numpy as np
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.jit import compiled, inlined
-from gibbsmix.kernels.cluster import Kernel, Workspace, clear, predict, size
+from gibbsmix.core.tiles import Tiles
+from gibbsmix.kernels.cluster import Intervals, Kernel, Workspace, clear, predict, size
 from gibbsmix.priors.urn import Urn, join_weight
 
 SPARE_SLOTS = 3
@@ -33,6 +34,10 @@ class Clusters(NamedTuple):
     """(slot, entry): each cluster's predictive density, except within a move that draws it."""
     log_weights: Floats
     """(slot, 2): the log prior weight of a cluster for other rows, and for its own."""
+
+
+Chain = tuple[Kernel, Urn, Tiles, Intervals, Clusters]
+"""What every move works on."""
 
 
 class Scratch(NamedTuple):

@@ -18,10 +18,9 @@ from gibbsmix.core.arrays import Ints
 from gibbsmix.core.jit import compiled, inlined
 from gibbsmix.core.simd import LANES, bits, count_from, fill, load, maximum, total, where
 from gibbsmix.core.simd_math import exp, log, uniforms
-from gibbsmix.core.tiles import Tiles, copy_row
+from gibbsmix.core.tiles import copy_row
 from gibbsmix.core.variates import below, log_uniform, uniform
 from gibbsmix.kernels.cluster import (
-    Intervals,
     Kernel,
     add_row,
     add_rows,
@@ -34,6 +33,7 @@ from gibbsmix.kernels.cluster import (
 from gibbsmix.priors.urn import Urn, log_cluster_weight, log_open_weight
 from gibbsmix.sampler.moves.clusters import (
     EMPTY,
+    Chain,
     Clusters,
     Scratch,
     close,
@@ -50,17 +50,9 @@ _FEW = 8  # Fewer rows than this are added to a half faster one by one than as a
 
 
 @compiled
-def split_merge(
-    kernel: Kernel,
-    urn: Urn,
-    tiles: Tiles,
-    intervals: Intervals,
-    clusters: Clusters,
-    scratch: Scratch,
-    rng: Generator,
-    streams: Ints,
-) -> None:
+def split_merge(chain: Chain, scratch: Scratch, rng: Generator, streams: Ints) -> None:
     """Propose one split or merge, and accept it by Metropolis–Hastings."""
+    kernel, urn, _, _, clusters = chain
     first, second = below(rng, clusters.rows), below(rng, clusters.rows)
     a, b = label(clusters, first), label(clusters, second)
     if first == second or (a == b and uniform(rng) >= SPLIT_CHANCE):
@@ -77,9 +69,7 @@ def split_merge(
     halves = free_slot(clusters, 0), free_slot(clusters, 1)
     listed = _list_members(clusters, scratch, first, second, below(rng, clusters.rows))
     members = scratch.members[:listed]
-    log_deal = _deal(
-        kernel, urn, tiles, intervals, clusters, scratch, members, halves, floor, streams
-    )
+    log_deal = _deal(chain, scratch, members, halves, floor, streams)
     if a == b:
         odds = _log_odds(kernel, urn, clusters, (halves[0], halves[1], a), clusters.used[0])
         if threshold < odds - log_deal:
@@ -124,11 +114,7 @@ def _list_members(clusters: Clusters, scratch: Scratch, first: int, second: int,
 
 @inlined
 def _deal(
-    kernel: Kernel,
-    urn: Urn,
-    tiles: Tiles,
-    intervals: Intervals,
-    clusters: Clusters,
+    chain: Chain,
     scratch: Scratch,
     members: Ints,
     halves: tuple[int, int],
@@ -140,6 +126,7 @@ def _deal(
     `scratch.sides` lists each half's rows. Two existing clusters are dealt as they are, stopping as
     soon as the log probability falls to `floor`.
     """
+    kernel, urn, tiles, intervals, clusters = chain
     a, b = clusters.labels[members[0]], clusters.labels[members[1]]
     tile, sides, nobody = scratch.work.tile, scratch.sides, fill(0.0) > 0.0
     sides[0, 0], sides[1, 0] = members[0], members[1]
@@ -175,7 +162,7 @@ def _deal(
             chances = log_first + where(second, odds, 0.0)
             log_deal += total(where(count_from(0) < batch, chances, 0.0))
             if a != b and log_deal <= floor:
-                return log_deal
+                return float(log_deal)
             for lane in range(batch):
                 sides[0, dealt - seconds] = sides[1, seconds] = members[dealt]
                 dealt, seconds = dealt + 1, seconds + ((bits(second) >> lane) & 1)

@@ -39,6 +39,7 @@ from gibbsmix.kernels.cluster import Kernel, add_row, clear, draw, is_drawn, log
 from gibbsmix.priors.urn import Urn, join_weight, log_open_weight
 from gibbsmix.sampler.moves.clusters import (
     EMPTY,
+    Chain,
     Clusters,
     Scratch,
     close,
@@ -54,20 +55,14 @@ _ALL = -1
 
 @compiled
 def sweep(
-    kernel: Kernel,
-    urn: Urn,
-    tiles: Tiles,
-    clusters: Clusters,
-    scratch: Scratch,
-    piece: tuple[int, int],
-    anchors: tuple[int, int],
-    streams: Ints,
+    chain: Chain, scratch: Scratch, piece: tuple[int, int], anchors: tuple[int, int], streams: Ints
 ) -> None:
     """Redraw the cluster of each row in a piece of the table, which is (start, end).
 
     The anchors stand still. They are (first row, count), cyclically, and may lie anywhere.
     `pin` comes before this, and `release` after.
     """
+    kernel, urn, tiles, _, clusters = chain
     for tile in range(piece[0] // LANES, (piece[1] + LANES - 1) // LANES):
         waiting = _free_rows(clusters.rows, piece, anchors, tile)
         if not waiting:
@@ -99,10 +94,7 @@ def sweep(
 
 @compiled
 def sweep_pinned(
-    kernel: Kernel,
-    urn: Urn,
-    tiles: Tiles,
-    clusters: Clusters,
+    chain: Chain,
     scratch: Scratch,
     piece: tuple[int, int],
     anchors: tuple[int, int],
@@ -110,6 +102,7 @@ def sweep_pinned(
     streams: Ints,
 ) -> None:
     """Move the rows of the pinned clusters among those alone. This writes nothing but labels."""
+    kernel, urn, tiles, _, clusters = chain
     store(scratch.scores, EMPTY, -math.inf)
     for tile in range(piece[0] // LANES, (piece[1] + LANES - 1) // LANES):
         labels, movers = load(clusters.labels, tile), 0
