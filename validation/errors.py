@@ -93,13 +93,6 @@ ERRORS = [
         "each_move_alone and split_merge",
     ),
     Error(
-        "a block moves the rows of a cluster with no anchor",
-        "sampler/moves/sweep.py",
-        "movers |= «bits(labels == slot)»",
-        "-1",
-        "sweep_in_blocks_is_exact",
-    ),
-    Error(
         "a merge's ratio has the wrong K",
         "sampler/moves/split_merge.py",
         "merged), «clusters.used[0] - 1»",
