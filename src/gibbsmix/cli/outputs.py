@@ -29,8 +29,6 @@ def claim(path: Path, inputs: Iterable[Path | None], force: bool) -> None:
     if is_among(path, inputs):
         raise InputError(f"{path} is an input, and is never overwritten: write somewhere else")
     check_writable(path)
-    if path.exists() and not path.is_file():
-        raise InputError(f"cannot write {path}: it is not an ordinary file")
     if path.exists() and not force:
         raise InputError(f"{path} already exists: add --force to replace earlier results")
 

@@ -17,12 +17,11 @@ from gibbsmix.core.privacy import CROWD
 from gibbsmix.core.words import counted, plural, sentence, singular
 from gibbsmix.posterior import traces
 from gibbsmix.posterior.checking import predictive_check
-from gibbsmix.report import assessment, page_geometry, palette, segments_text
+from gibbsmix.report import assessment, page_geometry, palette, run_text, segments_text
 from gibbsmix.report.column_notes import about_left_out, column_table
 from gibbsmix.report.comparison_text import caption, figures, rounded
 from gibbsmix.report.customer_map import ASPECT, customer_map
 from gibbsmix.report.records import ComparisonRecord, FitRecord
-from gibbsmix.report.run_text import about_k, about_run
 from gibbsmix.segments import left_out
 from gibbsmix.segments.building import TIER
 from gibbsmix.segments.record import Segmentation
@@ -59,54 +58,27 @@ class Report:
             temporary.write_text(page, encoding="utf-8")
 
     def _contents(self) -> dict[str, Any]:
-        fit, segments, means, comparison = self.fit, self.segments, self.means, self.comparison
-        posterior, k = fit.posterior, fit.posterior.draws.traces["k"]
-        profiles, amounts = (
-            segments.profiles,
-            segments.amounts[: _MOST_AMOUNTS * (len(segments) > 1)],
-        )
-        value = profiles[[f"{amount} share" for amount in amounts]].set_axis(amounts, axis=1)
-        whole = f"{'weighted ' * segments_text.is_weighted(segments)}{plural(segments.noun)}"
-        contents = {
+        """What several sections share, and what needs the model. Each does its own layout."""
+        fit, segments = self.fit, self.segments
+        amounts = segments.amounts[: _MOST_AMOUNTS * (len(segments) > 1)]
+        shares = segments.profiles[[f"{amount} share" for amount in amounts]]
+        return {
             **vars(self),
-            "rows": posterior.rows,
+            "rows": fit.posterior.rows,
             "sentence": functools.partial(sentence, spelling=self.spelling),
             "noun": singular(segments.noun),
             "nouns": plural(segments.noun),
             "people": "customers" if segments.noun == "row" else plural(segments.noun),
-            "whole": whole,
-            "headline": assessment.headline(fit, segments),
-            "standout": assessment.standout(segments, whole),
-            "cautions": assessment.cautions(fit, segments),
-            "notes": segments.notes if len(segments) > 1 else segments.verdict(self.spelling),
-            "value": value,
-            "withheld": segments_text.about_withheld(segments, _MOST_AMOUNTS),
-            "ribbons": amounts and page_geometry.ribbons(profiles["share"], value.iloc[:, 0]),
-            "relation": segments_text.relation(segments),
+            "whole": "weighted " * segments_text.is_weighted(segments) + plural(segments.noun),
+            "value": shares.set_axis(amounts, axis=1),
             "columns": column_table(fit, self.telling, self.spelling),
             "left_out": about_left_out(self.telling, self.spelling),
-            "checks": assessment.checks(fit, segments, comparison),
-            "other_segments": assessment.other_segments(segments, comparison),
             "how_to_compare": self.spelling(Call("gm.compare")),
             "map": customer_map(segments),
-            "panels": page_geometry.panels(segments),
-            "outcome": None
-            if means is None
-            else page_geometry.spans(means[["mean", "lower", "upper"]]),
-            "k_bars": page_geometry.k_bars(traces.k_posterior(posterior, fit.converged)),
-            "k": fit.k_estimate,
-            "predictive": predictive_check(posterior),
-            "k_traces": page_geometry.k_traces(k),
-            "convergence": about_run(fit),
-            "diagnostics": traces.diagnostics(posterior, fit.converged),
+            "k_posterior": traces.k_posterior(fit.posterior, fit.converged),
+            "predictive": predictive_check(fit.posterior),
+            "diagnostics": traces.diagnostics(fit.posterior, fit.converged),
         }
-        if comparison is not None:
-            contents["k_spans"] = page_geometry.spans(
-                comparison.table[
-                    ["compared_k_mean", "compared_k_lower", "compared_k_upper"]
-                ].dropna()
-            )
-        return contents
 
 
 def render(template: str, **contents: Any) -> str:
@@ -141,14 +113,13 @@ def _environment() -> jinja2.Environment:
     environment.globals |= {
         "rounded": rounded,
         "palette": palette,
+        "assessment": assessment,
+        "geometry": page_geometry,
+        "run_text": run_text,
+        "text": segments_text,
         "counted": counted,
         "plural": plural,
-        "heading": segments_text.heading,
-        "full_names": segments_text.full_names,
-        "about_outcome": segments_text.about_outcome,
-        "mean_speller": segments_text.mean_speller,
         "TIER": TIER,
-        "about_k": about_k,
         "figures": figures,
         "caption": caption,
         "ASPECT": ASPECT,
