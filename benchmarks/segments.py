@@ -29,7 +29,7 @@ from benchmarks.shapes import SHAPES
 from benchmarks.workloads import six_gaussians
 from gibbsmix.core.partitions import contingency
 
-SPLITS, SEEDS = range(801, 804), range(811, 821)
+SPLITS, SEEDS = range(901, 904), range(911, 921)
 SHORT = {"warmup": 300, "draws": 32, "thin": 6}
 _NOT_QUANTITIES = ["customer_id", "ID", "Dt_Customer", "Region", "StoreID", "STORE"]
 

@@ -42,6 +42,17 @@ def near_product(rng, rows):
     return _one(np.column_stack([tenure, monthly, tenure * monthly * rng.normal(1, 0.03, rows)]))
 
 
+def rolled_up(rng, rows):
+    """Recency is tenure for those with one order, and old customers all seem to join at once."""
+    rates, is_old = rng.lognormal(-0.2, 1, rows), rng.random(rows) < 0.25
+    tenure = np.where(is_old, 243 - rng.exponential(8, rows), rng.uniform(1, 243, rows))
+    repeats = rng.poisson(rates * tenure.clip(1) / 120)
+    recency = tenure * (1 - rng.random(rows) ** (1 / repeats.clip(1)) * (repeats > 0))
+    days = pd.DataFrame({"recency_days": recency, "tenure_days": tenure}).clip(1).round()
+    spend = ((1 + repeats) * rng.lognormal(5.5, 0.7, rows)).round(2)
+    return _one(days.assign(orders=1 + repeats, spend=spend))
+
+
 def lone_label(rng, rows):
     """A label that follows two columns of one Gaussian, as churn might."""
     frame = pd.DataFrame(rng.normal(size=(rows, 3)), columns=["x", "y", "z"])
@@ -81,6 +92,7 @@ SHAPES = {
     "ratings of one trait": ratings,
     "counts with zeros": counts_with_zeros,
     "a near product": near_product,
+    "rolled-up orders": rolled_up,
     "a lone label": lone_label,
     "a few far rows": far_few,
     "12 blobs": lambda rng, rows: blobs(rng, rows, 4, 3),

@@ -25,7 +25,7 @@ _VOCABULARY = {
 """Columns whose low, middle and high values have words of their own."""
 _EXTREMES = {"lapsed": "long lapsed", "younger": "youngest", "older": "oldest"}
 _COUNT = re.compile(r"^(num|n|number of|number|count of) ")
-_UNIT = re.compile(r" (mm|cm|km|g|kg|usd|eur|gbp)$")
+_UNIT = re.compile(r"_(mm|cm|km|g|kg|usd|eur|gbp)$|\s+\(.*\)$")
 _YES, _NO = {"yes", "y", "true", "1"}, {"no", "n", "false", "0"}
 _ORDINALS = "second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()  # noqa: SIM905
 
@@ -142,5 +142,5 @@ def category_label(column: str, level: object, share: float, levels: Iterable[ob
 
 def words(name: str) -> str:
     """`AnnualIncome (k$)` as `annual income`, and `body_mass_g` as `body mass`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", re.sub(r"\s+\(.*\)$", "", name))
-    return _UNIT.sub("", " ".join(spaced.lower().split())) or name
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", _UNIT.sub("", name))
+    return " ".join(spaced.lower().split()) or name

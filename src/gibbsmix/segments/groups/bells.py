@@ -34,6 +34,8 @@ _FITS, _PAYS, _PAYS_FOR_A_BELL = 2.0, 4.0, 7.0
 price of a Gaussian in four columns. The posterior charged that, unless a label paid it."""
 _NEAR_ENOUGH = 0.07
 """Nats a row. No real group is quite Gaussian. One uniform column loses 0.18."""
+_SLAB = 1 / 30
+"""A ratio of variances. Gaussians of random shapes stay above a fifteenth."""
 _LOOSE_PAIRS = 2
 """So many may be joined to leave the other borders pinned. With more, the pieces are tiles."""
 _DENSITY_DRAWS, _DENSITY_ROWS, _BORDER_DRAWS, _BORDER_ROWS = 8, 2500, 16, 800
@@ -115,6 +117,8 @@ def bells_within(fits: Fits, draws: Ints, rows: Bools, pieces: Ints) -> Ints:
     gain = fits(np.where(np.isin(votes, own), own[0], votes), rows) if len(own) > 1 else 0.0
     if gain < sure or fits(votes, rows) > max(noise, _HIDDEN * gain):
         return np.zeros_like(bell_of)
+    if _has_slab(fits.bells(votes, own)):
+        return np.zeros_like(bell_of)
     some, count = _thinned(rows, _BORDER_ROWS)[0], len(own)
     chances, weights = _chances(pool, draws, some, votes, own), pool.weights[some]
     weights = weights / weights.sum()
@@ -133,6 +137,19 @@ def bells_within(fits: Fits, draws: Ints, rows: Bools, pieces: Ints) -> Ints:
     homes = np.where(rows, bell_of[pieces], -1)
     found = [k for k in own if len(own) > 1 and is_bell(fits, bell_of[votes], homes == k, k)]
     return bell_of if weights @ np.isin(homes[some], found) >= _MOSTLY else np.zeros_like(bell_of)
+
+
+def _has_slab(bells: Mixtures) -> bool:
+    """Whether one is far thinner, in some direction, than they are on average.
+
+    It then lies along an edge or a ridge of a shape, such as the first weeks of a shop's records.
+    That pins it, and its customers have all left it a month later.
+    """
+    if not bells.columns:
+        return False
+    usual = np.average(bells.covariances, axis=0, weights=bells.weights)
+    whiten = np.linalg.inv(np.linalg.cholesky(usual))
+    return bool(np.linalg.eigvalsh(whiten @ bells.covariances @ whiten.T).min() < _SLAB)
 
 
 def _thinned(rows: Bools, most: int) -> tuple[Ints, float]:

@@ -25,7 +25,7 @@ _CHANCE_ROWS = 30.0
 """Few rows leave gaps by chance. With this many on its smaller side, a valley is half as deep."""
 _THIN = 2.0
 """A bridge counts in full if the clusters on both sides are no more than this times as large."""
-_BLUR = 0.25
+_BLUR = 0.4
 """Of a cluster's mean width. A gap much narrower than the clusters are long is only a stripe."""
 _HALF_LINE = 1.5
 """How far, in a column's sds, a cell at a floor may lie from it. A pile there proves no gap."""
