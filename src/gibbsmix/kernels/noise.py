@@ -54,6 +54,14 @@ class _Clusters(NamedTuple):
     precisions: Floats
 
 
+class _Column(NamedTuple):
+    place: int
+    true: Floats
+    observed: Floats
+    variances: Floats
+    labels: Ints
+
+
 def move_noisy(
     measure: Measure,
     base: Floats,
@@ -71,12 +79,13 @@ def move_noisy(
     kernel, x = measure.kernel(base), rows.lower
     noisy = Noisy(noisy.columns, noisy.values[: len(x)], noisy.variances[: len(x)])
     drawn = draw_given_labels(kernel, Tiles(to_tiles(x), to_tiles(rows.codes)), labels, rng)
-    clusters = _Clusters(drawn.means.copy(), np.linalg.inv(drawn.matrices))
+    clusters = _Clusters(drawn.means.copy(), np.linalg.inv(drawn.matrices).astype(float))
     labels = _reassign(drawn, clusters, noisy, rows, labels, weights, rng)
     for j, y, variances in zip(noisy.columns, noisy.values.T, noisy.variances.T, strict=True):
-        _shift(kernel, clusters, j, x[:, j], (y, variances), labels, rng)
+        column = _Column(j, x[:, j], y, variances, labels)
+        _shift(kernel, clusters, column, rng)
         if measure.laws.columns[SCALE_SHAPE, j]:
-            factor = _stretch(measure, kernel, clusters, j, x[:, j], (y, variances), labels, rng)
+            factor = _stretch(measure, kernel, clusters, column, rng)
             measure.gaussian.stretch(kernel, j, factor)
     return kernel.values, labels
 
@@ -120,17 +129,9 @@ def _reassign(
     return labels
 
 
-def _shift(
-    kernel: Kernel,
-    clusters: _Clusters,
-    j: int,
-    z: Floats,
-    cells: tuple[Floats, Floats],
-    labels: Ints,
-    rng: Generator,
-) -> None:
+def _shift(kernel: Kernel, clusters: _Clusters, column: _Column, rng: Generator) -> None:
     """Add a Gaussian step to each cluster's mean in column j, and to its rows' true values."""
-    (y, variances), kappa = cells, kernel.values[SIZE]
+    (j, z, y, variances, labels), kappa = column, kernel.values[SIZE]
     gaps, links = clusters.means - kernel.values[MEAN : kernel.matrix], clusters.precisions[:, j]
     precision = np.bincount(labels, 1 / variances) + kappa * links[:, j]
     pull = np.bincount(labels, (y - z) / variances) - kappa * (links * gaps).sum(axis=1)
@@ -140,21 +141,14 @@ def _shift(
 
 
 def _stretch(
-    measure: Measure,
-    kernel: Kernel,
-    clusters: _Clusters,
-    j: int,
-    z: Floats,
-    cells: tuple[Floats, Floats],
-    labels: Ints,
-    rng: Generator,
+    measure: Measure, kernel: Kernel, clusters: _Clusters, column: _Column, rng: Generator
 ) -> float:
     """Multiply by c each z's distance from its mean, every cluster's sd in column j, and √Ψ_jj.
 
     That leaves the density of the covariances and of the z as it is, given the Jacobian. What is
     left are the errors, the prior of Ψ_jj, and that of the means, which stay. Return c.
     """
-    (y, variances), laws, base = cells, measure.laws, kernel.values
+    (j, z, y, variances, labels), laws, base = column, measure.laws, kernel.values
     shape, rate, floor = laws.columns[[SCALE_SHAPE, SCALE_RATE, SCALE_FLOOR], j]
     scale = base[diagonal_places(kernel)[j]] / (base[DOF] if laws.scale_per_dof else 1.0)
     offsets = z - clusters.means[labels, j]

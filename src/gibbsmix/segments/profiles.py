@@ -58,8 +58,6 @@ def describe(table: Table, labels: Ints, count: int, weights: Floats | None) -> 
     ranks, traits, sample = {}, [], {}
     for key, column in table.frame.items():
         kind = str(table.decisions["kind"][str(key)])
-        if kind == "error":  # It says how well a row is known, and nothing of the row.
-            continue
         name, some = str(key), column[:: math.ceil(len(column) / _CORRELATED_ROWS)]
         if isinstance(column.dtype, pd.CategoricalDtype):
             found, sample[name] = (
@@ -70,6 +68,9 @@ def describe(table: Table, labels: Ints, count: int, weights: Floats | None) -> 
             found, sample[name] = _quantity(name, column, members, figures, kind), as_floats(some)
             if name in modelled:
                 ranks[name] = found.ranking
+        if kind == "error":  # It says how well a row is known, which names no segment.
+            del sample[name]
+            continue
         priority = _REVENUE if _MONEY.search(spelled := naming.words(name)) else 1.0
         priority = (priority if name in modelled else _DESCRIBING) * _PER_WORD ** spelled.count(" ")
         traits.append(found._replace(priority=priority))

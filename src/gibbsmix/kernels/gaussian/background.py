@@ -58,7 +58,8 @@ def _completed(cells: Cells) -> Floats:
     bounds = np.stack([cells.lower[:, columns], cells.upper[:, columns]], axis=2)
     for _ in range(_ROUNDS if len(columns) else 0):
         mean, covariance, _ = _fit(x, 0)
-        x = redraw_rows(x, mean, np.linalg.inv(covariance), Intervals(columns, bounds), streams)
+        precision = np.linalg.inv(covariance).astype(float)
+        x = redraw_rows(x, mean, precision, Intervals(columns, bounds), streams)
     return x
 
 

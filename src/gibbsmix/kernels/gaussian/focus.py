@@ -38,7 +38,7 @@ class Focus:
         self.log_prior += r * math.log(rate or 1.0)
         self._directions = factor.directions[:, chosen]
         self._background = factor.background[chosen][:, chosen]
-        self._inverse = np.linalg.inv(self._background)
+        self._inverse = np.linalg.inv(self._background).astype(float)
 
     def restore(self, bases: Floats) -> Floats:
         """Values of the narrow base, (..., entry), as the whole model's."""
