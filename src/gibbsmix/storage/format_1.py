@@ -161,7 +161,8 @@ def _scorer(saved: Contents, encoding: dict[str, Any]) -> Contents:
         places = np.zeros((layout.columns, layout.columns), int)
         places[np.tril_indices(layout.columns)] = np.arange(layout.pairs)
         arrays["covariances"] = arrays["covariances"][:, np.maximum(places, places.T)]
-    arrays |= _tiers(*map(arrays.pop, ("group", "limits", "axes", "centres")), sum(layout.levels))
+    group, limits, axes, centres = map(arrays.pop, ("group", "limits", "axes", "centres"))
+    arrays |= _tiers(group, limits, axes, centres, sum(layout.levels))
     return Contents({"reach": 0.0}, arrays | {"levels": np.array(layout.levels, np.int32)})
 
 

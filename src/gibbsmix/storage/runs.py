@@ -67,7 +67,7 @@ def unpack_run(model: Model, saved: Contents) -> Run:
 
 
 def _pack_state(model: Model, state: State) -> Arrays:
-    arrays = {"labels": state.labels, "streams": state.streams}
+    arrays: Arrays = {"labels": state.labels, "streams": state.streams}
     if state.latents is not None:
         arrays["latents"] = from_tiles(state.latents, model.rows)
     arrays |= _named("state.prior", _prior_fields(model), state.prior_values[None])
