@@ -6,6 +6,7 @@ them to these functions, and never looks inside.
 
 from typing import NamedTuple
 
+import numpy as np
 from numpy.random import Generator
 
 from gibbsmix.core.arrays import Floats, Ints
@@ -154,7 +155,7 @@ def add_rows(
         rows = members[start : start + LANES]
         for lane, row in enumerate(rows):
             copy_row(tiles, row, work.tile, lane)
-            categorical.add_row(kernel, part, tiles, row, 1.0)
+            categorical.add_row(kernel, part, tiles, int(np.intp(row)), 1.0)
         if latent:
             for lane, row in enumerate(rows):
                 for position in range(len(intervals.columns)):

@@ -93,7 +93,8 @@ def iterate(
     if not _recount(chain, scratch, blocks, streams, bool(np.False_)):
         return False
     refresh_all(kernel, urn, clusters)
-    placed, draws, partitions, snapshots = batch.placed, 0, 0, 0
+    placed, draws = batch.placed, int(np.intp(0))  # And for a literal zero.
+    partitions = snapshots = draws
     for iteration in range(batch.start, batch.end):
         for i in range(moves.pieces):
             piece = i * rows // moves.pieces, (i + 1) * rows // moves.pieces

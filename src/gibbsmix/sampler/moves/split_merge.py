@@ -140,7 +140,7 @@ def _deal(
                 add_rows(kernel, own, component, tiles, intervals, rows, work, streams, latent)
             else:
                 for row in rows:
-                    add_row(kernel, own, tiles, row, 1.0)
+                    add_row(kernel, own, tiles, int(np.intp(row)), 1.0)
             if len(rows):
                 refresh(kernel, urn, clusters, half)
         if dealt == len(members):
