@@ -24,6 +24,8 @@ def percent(share: float) -> str:
     """A share that is never rounded to none or to all."""
     if math.isnan(share):
         return "–"
+    if -0.005 < share < 0:  # More was returned than bought.
+        return "<0%"
     return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
 
 
@@ -160,7 +162,7 @@ def mix(table: pd.DataFrame | None) -> str:
     if table is None:
         return ""
     levels, sizes = table.index.unique(0), table["customers"].groupby(level=0).sum()
-    shares = table["share"].unstack().map("{:.0%}".format)
+    shares = table["share"].unstack().map(percent)
     shown = pd.concat([sizes.map("{:,}".format), shares], axis=1).loc[levels[:_MOST_LEVELS]]
     part = f" ({len(shown)} largest of {len(levels):,})" * (len(shown) < len(levels))
     title = f"Each segment's share by {levels.name}{part}. Small ones are drawn to the typical mix"

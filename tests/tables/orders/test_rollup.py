@@ -7,6 +7,7 @@ import pytest
 import gibbsmix as gm
 from gibbsmix.tables.orders import lines as blocks
 from gibbsmix.tables.orders.roles import are_order_lines
+from gibbsmix.tables.table import prepare
 from tests.fits import ROOT, order_lines
 
 AS_OF = pd.Timestamp("2024-09-01")
@@ -64,6 +65,14 @@ def test_a_holdout_moves_the_default_back_and_sums_the_spend_in_it():
     np.testing.assert_allclose(outcome, total - table["spend"], atol=1e-9)
     assert outcome.index.equals(table.index)
     assert 0 < (outcome == 0).mean() < 1
+
+
+def test_a_share_returned_that_is_mostly_zero_only_describes_unless_asked():
+    table = gm.customers(order_lines())
+    assert table["returned_share"].median() == 0
+    assert "returned_share" not in prepare(table).encoding.numeric
+    assert "returned_share" in prepare(table).frame
+    assert "returned_share" in prepare(table, columns={"returned_share": "model"}).encoding.numeric
 
 
 def test_a_holdout_past_the_last_line_is_said_to_be_incomplete():

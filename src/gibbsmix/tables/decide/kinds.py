@@ -23,6 +23,8 @@ REQUESTS = (*NUMERIC_KINDS, *LABEL_KINDS, "date", "id", "model", "describe", "ig
 
 _MOST_LEVELS = 20
 """A category with more describes by default: every cluster has to learn each level's share."""
+_RETURNS = "returned_share"
+"""The roll-up's own ratio. Whether a customer has ever returned anything says little of value."""
 
 _EMPTY = Decision("empty", Message("every cell is missing"))
 _CONSTANT = Decision("constant", Message("the same value in every row"))
@@ -171,6 +173,10 @@ class Judge:
             reason = Message("not among the columns to model" if self.request else few)
             kind = kind or ("count" if tally.is_count else "measurement")
             return Decision(kind, reason, "describe", numbers)
+        elif name == _RETURNS and tally.ordered[tally.rows // 2] == 0:
+            cause = "zero for most, which would part the tiers by itself; describes segments"
+            reason = unless(cause, "To shape them too", name, "model")
+            return Decision("bounded", reason, "describe", numbers)
         elif (kind or tally.is_count) and len(tally.values) <= 12:
             reason = unless("", "If these are codes", name, "describe")
         return Decision(kind, reason, "model", numbers)
