@@ -1,7 +1,6 @@
-"""Usage: python -m benchmarks [part ...] [FOLDER] [options], from the root of a checkout.
+"""Usage: python -m benchmarks [part ...] [options], from the root of a checkout.
 
-The default is every part. Given a folder, it prints how repeatable the segments of each CSV file in
-it are.
+The default is every part. `benchmarks.segments` measures the segments.
 """
 
 import argparse
@@ -15,7 +14,6 @@ from benchmarks import (
     operations,
     quality,
     real,
-    repeatability,
     scale,
 )
 from benchmarks.measuring import machine, warm_up
@@ -38,22 +36,19 @@ PARTS = {
 def main():
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     add = parser.add_argument
-    add("parts", nargs="*", default=list(PARTS), help=f"{', '.join(PARTS)}, or a folder")
+    add("parts", nargs="*", default=list(PARTS), help=f"{', '.join(PARTS)}")
     add("--only", nargs="+", default=[""], help="the tables or sizes whose names begin so")
     add("--panel", type=Path, help="a folder of further real tables")
     add("--release", type=Path, help="a checkout of another release, to run beside this one")
     add("--samplers", nargs="*", default=efficiency.SAMPLERS, help="BNPmix's, or none")
     options = parser.parse_args()
-    if unknown := [a for a in options.parts if a not in PARTS and not Path(a).exists()]:
-        parser.error(f"{unknown[0]} is neither a folder nor one of {', '.join(PARTS)}")
+    if unknown := [a for a in options.parts if a not in PARTS]:
+        parser.error(f"{unknown[0]} is not one of {', '.join(PARTS)}")
     warnings.simplefilter("ignore")
     print(machine())
     warm_up()
     for part in options.parts:
-        if part in PARTS:
-            PARTS[part](options)
-        else:
-            repeatability.report(Path(part))
+        PARTS[part](options)
 
 
 if __name__ == "__main__":
