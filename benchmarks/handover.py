@@ -33,6 +33,8 @@ def _measure(name, fitted, others):
 def _tables(folder):
     """A later month where the folder has one, and otherwise the half that was not fitted."""
     yield "CDNOW, six months on", gm.read(DATA / "cdnow_1997.csv"), gm.read(DATA / "cdnow_1998.csv")
+    if folder is None:
+        return
     for path in sorted(folder.glob("*.parquet")):
         yield f"{path.stem}, a month on", gm.customers(path, holdout="30d")[0], gm.customers(path)
     for path in sorted(folder.glob("*.csv")):

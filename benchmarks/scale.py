@@ -40,7 +40,7 @@ def scaling(options):
 
 
 def one_chain(options):
-    """200 iterations of one chain on 500,000 rows, held to one core and then given two."""
+    """600 iterations of one chain on 500,000 rows, held to one core and then given two."""
     if not hasattr(os, "sched_setaffinity"):
         print("\nThis system cannot hold a process to one core.")
         return
@@ -50,7 +50,7 @@ def one_chain(options):
         os.sched_setaffinity(0, allowed[:cores])
         try:
             fit = gm.fit(table, chains=1, draws=4, warmup=4, seed=1, progress=False)
-            return timed(lambda: fit.extend(200, progress=False).posterior.draws)
+            return timed(lambda: fit.extend(600, progress=False).posterior.draws)
         finally:
             os.sched_setaffinity(0, allowed)
 
