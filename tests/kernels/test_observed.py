@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from gibbsmix.posterior.mixtures import Mixtures
+from gibbsmix.kernels.mixtures import Mixtures
 from tests.harness import ROWS, cells_of, fixed_base
 
 MEAN, COVARIANCE = fixed_base(3).mean, fixed_base(3).scale

@@ -32,7 +32,7 @@ from gibbsmix.sampler.chain.model import Model, build_model
 from gibbsmix.sampler.runs.run import Run
 from gibbsmix.sampler.runs.stopping import Settings, check_room
 from gibbsmix.segments import left_out
-from gibbsmix.segments.building import build_segments
+from gibbsmix.segments.assembly import build_segments
 from gibbsmix.storage import netcdf
 from gibbsmix.storage.fits import SavedFit, pack_fit
 from gibbsmix.tables.table import Table

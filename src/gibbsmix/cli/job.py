@@ -25,7 +25,7 @@ from gibbsmix.priors.notation import parse_prior
 from gibbsmix.priors.prior import Prior
 from gibbsmix.segments import outcomes
 from gibbsmix.segments.alignment import align, refuse_modelled
-from gibbsmix.segments.building import read_weights
+from gibbsmix.segments.assembly import read_weights
 from gibbsmix.segments.mix import segment_mix
 from gibbsmix.storage import netcdf
 from gibbsmix.tables.names import match_name

@@ -16,7 +16,7 @@ from gibbsmix.comparison.replicates import halves, some_rows
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.partitions import contingency
-from gibbsmix.posterior.mixtures import draw_mixtures
+from gibbsmix.posterior.mixture_draws import draw_mixtures
 from gibbsmix.posterior.point import minimise
 from gibbsmix.posterior.posterior import Posterior
 

@@ -13,7 +13,7 @@ from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Call, Option
 from gibbsmix.core.partitions import contingency
 from gibbsmix.kernels.base import Gaussian
-from gibbsmix.posterior.mixtures import draw_mixtures
+from gibbsmix.posterior.mixture_draws import draw_mixtures
 from gibbsmix.posterior.moments import observed_moments
 from gibbsmix.posterior.posterior import Posterior, interval, spaced
 from gibbsmix.tables.encode.encoding import Encoding

@@ -17,7 +17,7 @@ from gibbsmix.core.errors import DataWarning, InputError, check_number, warn
 from gibbsmix.core.messages import Option
 from gibbsmix.core.threads import map_blocks
 from gibbsmix.kernels.mixtures import Mixtures
-from gibbsmix.posterior.mixtures import draw_mixtures
+from gibbsmix.posterior.mixture_draws import draw_mixtures
 from gibbsmix.posterior.moments import observed_means
 from gibbsmix.posterior.normals import Normals
 from gibbsmix.posterior.posterior import Posterior

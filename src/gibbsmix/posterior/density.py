@@ -15,7 +15,7 @@ from gibbsmix.core.errors import InputError, check_number
 from gibbsmix.core.messages import Option
 from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.posterior.conditioning import Regression, marginal, modelled_name, read_given
-from gibbsmix.posterior.mixtures import draw_mixtures
+from gibbsmix.posterior.mixture_draws import draw_mixtures
 from gibbsmix.posterior.normals import Normals
 from gibbsmix.posterior.posterior import Posterior, interval
 from gibbsmix.tables.encode.encoding import Encoding

@@ -9,7 +9,7 @@ import pandas as pd
 from gibbsmix.core.errors import InputError, check_number
 from gibbsmix.core.messages import Option
 from gibbsmix.posterior.conditioning import Regression, modelled_name
-from gibbsmix.posterior.mixtures import draw_mixtures
+from gibbsmix.posterior.mixture_draws import draw_mixtures
 from gibbsmix.posterior.normals import Normals
 from gibbsmix.posterior.posterior import Posterior
 

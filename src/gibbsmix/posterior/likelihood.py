@@ -18,8 +18,9 @@ from gibbsmix.core.cells import Cells
 from gibbsmix.core.draws import Snapshot
 from gibbsmix.core.threads import map_blocks
 from gibbsmix.core.tiles import Tiles, to_tiles
+from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.kernels.predictive import log_left_out, log_prior_predictive
-from gibbsmix.posterior.mixtures import Mixtures, draw_mixtures
+from gibbsmix.posterior.mixture_draws import draw_mixtures
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.priors.urn import DISCOUNT
 from gibbsmix.tables.encode.encoding import Encoding

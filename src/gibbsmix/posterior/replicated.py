@@ -5,7 +5,7 @@ import numpy as np
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.draws import Snapshot
 from gibbsmix.kernels.predictive import draw_from_prior
-from gibbsmix.posterior.mixtures import draw_mixtures
+from gibbsmix.posterior.mixture_draws import draw_mixtures
 from gibbsmix.posterior.posterior import Posterior
 
 _ATOMS = 8  # For a draw's unoccupied mass, from which a table takes only a few rows.

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gibbsmix.posterior.mixtures import draw_mixtures
+from gibbsmix.posterior.mixture_draws import draw_mixtures
 from gibbsmix.posterior.posterior import Posterior
 
 _ROWS = 192  # The error is a median over rows, which this many give to about a tenth.

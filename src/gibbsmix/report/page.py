@@ -23,7 +23,7 @@ from gibbsmix.report.comparison_text import caption, figures, rounded
 from gibbsmix.report.customer_map import ASPECT, customer_map
 from gibbsmix.report.records import ComparisonRecord, FitRecord
 from gibbsmix.segments import left_out
-from gibbsmix.segments.building import TIER
+from gibbsmix.segments.assembly import TIER
 from gibbsmix.segments.record import Segmentation
 
 _MOST_LEVELS = 40  # Of a mix. More would not be read.

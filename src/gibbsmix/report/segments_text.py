@@ -8,7 +8,7 @@ import pandas as pd
 
 from gibbsmix.core.messages import Spelling
 from gibbsmix.core.words import counted, plural, wrap
-from gibbsmix.segments.building import TIER
+from gibbsmix.segments.assembly import TIER
 from gibbsmix.segments.profiles import spell
 from gibbsmix.segments.record import Segmentation
 

@@ -12,8 +12,8 @@ from gibbsmix.core.privacy import CROWD
 from gibbsmix.core.threads import map_blocks
 from gibbsmix.posterior.posterior import Posterior, spaced
 from gibbsmix.segments import trust
+from gibbsmix.segments.allocation import Decision, Problem, Wanted
 from gibbsmix.segments.cutting import IDLE_COLUMNS, Layout
-from gibbsmix.segments.decision import Decision, Problem, Wanted
 from gibbsmix.segments.groups.pool import Pool, pool_draws
 from gibbsmix.segments.groups.search import Groups, Search
 from gibbsmix.segments.scorer import Scorer, with_background

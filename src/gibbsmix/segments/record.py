@@ -12,7 +12,7 @@ from gibbsmix.core.messages import Call, Message, Spelling
 from gibbsmix.core.privacy import CROWD, Gate
 from gibbsmix.core.words import plural, sentence
 from gibbsmix.segments import outcomes
-from gibbsmix.segments.decision import Wanted
+from gibbsmix.segments.allocation import Wanted
 from gibbsmix.segments.handover.rules import find_rules, overall_agreement
 from gibbsmix.segments.handover.scorecard import Scorecard
 from gibbsmix.segments.scorer import Scorer

@@ -9,7 +9,7 @@ import numpy as np
 from gibbsmix.core.arrays import Bools, Floats
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.threads import map_blocks
-from gibbsmix.posterior.mixtures import Mixtures
+from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.segments.groups.moments import pooled
 from gibbsmix.segments.guided.experts import Experts
 from gibbsmix.segments.tiers import Tiers, features

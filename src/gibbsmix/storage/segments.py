@@ -6,7 +6,7 @@ import numpy as np
 
 from gibbsmix.core.arrays import Ints
 from gibbsmix.core.files import Contents
-from gibbsmix.posterior.mixtures import Mixtures
+from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.segments.guided.experts import Experts
 from gibbsmix.segments.record import Guide, Segmentation
 from gibbsmix.segments.scorer import Scorer

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import entr
 
 from gibbsmix.core.arrays import Bools, Floats, Ints
-from gibbsmix.posterior.mixtures import Mixtures
+from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.posterior.posterior import spaced
 from gibbsmix.segments.groups.moments import pooled, within_ends
 from gibbsmix.segments.groups.pool import Pool

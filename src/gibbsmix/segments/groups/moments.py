@@ -6,7 +6,7 @@ import numpy as np
 
 from gibbsmix.core.arrays import Ints
 from gibbsmix.core.cells import Cells
-from gibbsmix.posterior.mixtures import Mixtures
+from gibbsmix.kernels.mixtures import Mixtures
 
 
 def pooled(mixtures: Mixtures, labels: Ints) -> Mixtures:

@@ -8,7 +8,8 @@ from scipy.special import entr
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.draws import Snapshot
-from gibbsmix.posterior.mixtures import Mixtures, draw_mixtures
+from gibbsmix.kernels.mixtures import Mixtures
+from gibbsmix.posterior.mixture_draws import draw_mixtures
 from gibbsmix.posterior.posterior import Posterior
 
 _DRAWS = 64

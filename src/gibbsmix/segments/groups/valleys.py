@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from gibbsmix.core.arrays import Floats, Ints
-from gibbsmix.posterior.mixtures import Mixtures
+from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.segments.groups.moments import pooled
 from gibbsmix.segments.groups.pool import Pool, compact
 

@@ -11,9 +11,9 @@ from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.core.words import plural
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.segments import drift, matching, notes
-from gibbsmix.segments.decision import Wanted
+from gibbsmix.segments.allocation import Wanted
 from gibbsmix.segments.finding import Request, find
-from gibbsmix.segments.guided.finding import find_guided
+from gibbsmix.segments.guided.outcome_tiers import find_guided
 from gibbsmix.segments.guided.predictors import with_predictors
 from gibbsmix.segments.migration import migration
 from gibbsmix.segments.naming import ranked, words

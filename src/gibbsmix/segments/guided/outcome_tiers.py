@@ -14,8 +14,8 @@ from gibbsmix.core.threads import map_blocks
 from gibbsmix.core.words import counted
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.segments import trust
+from gibbsmix.segments.allocation import USUAL, Problem
 from gibbsmix.segments.cutting import Layout
-from gibbsmix.segments.decision import USUAL, Problem
 from gibbsmix.segments.finding import Found, Request, find
 from gibbsmix.segments.guided.experts import FOLDS, fit_experts
 from gibbsmix.segments.outcomes import evened

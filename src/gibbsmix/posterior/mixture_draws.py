@@ -7,8 +7,6 @@ from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.kernels.predictive import draw_components
 from gibbsmix.posterior.posterior import Posterior
 
-__all__ = ["Mixtures", "draw_mixtures"]
-
 
 def draw_mixtures(
     posterior: Posterior, snapshots: list[Snapshot], atoms: int, rng: np.random.Generator

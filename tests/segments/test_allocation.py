@@ -8,7 +8,7 @@ import pytest
 
 import gibbsmix as gm
 from gibbsmix.core.partitions import adjusted_rand, contingency, variation_of_information
-from gibbsmix.segments.building import build_segments
+from gibbsmix.segments.assembly import build_segments
 from tests.fits import short_fit
 
 
