@@ -15,6 +15,7 @@ calls back into Python, which hands the blocks to threads and waits for them.
 import contextlib
 import ctypes
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ from numpy.random import Generator
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.jit import compiled, entry
 from gibbsmix.core.simd import LANES, operation
-from gibbsmix.core.threads import cores, map_blocks
+from gibbsmix.core.threads import cores
 from gibbsmix.kernels.cluster import Kernel, clear, pool, size
 from gibbsmix.sampler.moves.clusters import Chain, Clusters, Scratch
 from gibbsmix.sampler.moves.latents import recount
@@ -95,10 +96,17 @@ def open_blocks(
     """`count` blocks, whose streams come from `rng`. `room` makes a thread's scratch."""
     scratches, errors = [room() for _ in range(min(cores(), count))], []
 
+    # The threads last for the batch, and this one works too: new ones are slow to find a free core.
+    threads, others = len(scratches), ThreadPoolExecutor(cores(), "gibbsmix")
+
+    def work(thread: int) -> None:
+        _work(chain, blocks, scratches[thread], thread, threads)
+
     def carry_out() -> bool:
-        threads = len(scratches)
         try:
-            map_blocks(lambda i: _work(chain, blocks, scratches[i], i, threads), range(threads))
+            rest = others.map(work, range(1, threads))
+            work(0)
+            list(rest)
         except BaseException as error:  # It cannot pass through compiled code.
             errors.append(error)
         return not errors
@@ -110,6 +118,7 @@ def open_blocks(
         order=np.zeros(5, np.int64),
         callback=ctypes.cast(callback, ctypes.c_void_p).value or 0,
     )
-    yield blocks
+    with others:
+        yield blocks
     if errors:
         raise errors[0]
