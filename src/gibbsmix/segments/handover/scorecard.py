@@ -22,7 +22,8 @@ from gibbsmix.tables.read.labels import BLANK
 from gibbsmix.tables.read.values import as_floats
 
 _TRAINING_ROWS, _TESTED_ROWS = 8000, 50_000
-_NOISES = 0.03, 0.1, 0.3  # In latent units. The largest reaches where next month's rows may lie.
+_NOISES = 0.05, 0.15, 0.4, 1.0  # In latent units. The largest reach where later rows may lie.
+_HELD_OUT = 3  # One row in so many is kept to measure the agreement.
 _GAP_SHARE = 0.03  # Of the made-up rows, which lack one cell.
 _MOST_COLUMNS, _MOST_LEVELS, _MOST_MULTIPLIED = 40, 12, 8  # So that the query stays readable.
 _KNOT_STEP, _STRAIGHT = 0.25, 0.02  # In latent units: where a line may bend, and its error.
@@ -61,7 +62,7 @@ class Scorecard(NamedTuple):
     weights: Floats
     """(segment, term)."""
     agreement: float
-    """The share of the fitted customers whom it gives the model's segment."""
+    """How often it gives the model's segment, among fitted rows that it was not made from."""
 
 
 def fit_scorecard(
@@ -72,9 +73,9 @@ def fit_scorecard(
 ) -> Scorecard:
     """Imitate `predict`, which gives (row, segment) probabilities, and `labels` on the frame."""
     rng = np.random.default_rng(0)
-    tested = rng.permutation(len(frame))[:_TESTED_ROWS]
-    frame, labels = frame.iloc[tested], labels[tested]
-    made_up = _made_up(frame, encoding, rng)
+    order, held = rng.permutation(len(frame)), min(-(-len(frame) // _HELD_OUT), _TESTED_ROWS)
+    made_up = _made_up(frame.iloc[order[held:]], encoding, rng)
+    frame, labels = frame.iloc[order[:held]], labels[order[:held]]
     # The query reads no standard errors, so it takes values as true.
     chances = predict(made_up.assign(**dict.fromkeys(encoding.errors.values(), 0.0))).to_numpy()
     count, answers = chances.shape[1], chances.argmax(axis=1)
@@ -104,7 +105,9 @@ def _made_up(frame: pd.DataFrame, encoding: Encoding, rng: np.random.Generator) 
         if scale := encoding.scales.get(str(name)):
             values = as_floats(column)
             latent = scale.to_latent(values) + noises * rng.standard_normal(len(rows))
-            still = ((values == scale.floor) | (values == scale.ceiling)) & (noises < max(_NOISES))
+            still = ((values == scale.floor) | (values == scale.ceiling)) & (
+                rng.random(len(rows)) > noises / 2
+            )
             moved = encoding.only([str(name)]).decode(latent[:, None])[name]
             column = moved.mask(still, column)
         else:

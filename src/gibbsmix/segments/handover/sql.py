@@ -28,7 +28,7 @@ def write_query(
     source = ".".join(exp.to_identifier(part, True).sql(dialect) for part in table.split("."))
     heading = (
         f"-- This gives the model's segment for {math.floor(1000 * card.agreement) / 10:.1f}% of "
-        "the rows that the model was fitted to.\n"
+        "the fitted rows that were kept back to test it.\n"
     )
     if len(numbers) == 1:
         return f"{heading}SELECT t.*, {numbers[0]} AS segment FROM {source} AS t\n"
