@@ -101,7 +101,7 @@ class _Notice(event.Listener):  # type: ignore[misc]
         if not self.given and str(started.data["dispatcher"].__module__).startswith("gibbsmix."):
             self.given = True
             logging.getLogger("gibbsmix").warning(
-                "gibbsmix is compiling for this machine. That happens once, in about a minute."
+                "gibbsmix is compiling for this machine. That happens once, in under a minute."
             )
 
     def on_end(self, ended: Any) -> None:
