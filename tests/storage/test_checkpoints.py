@@ -118,7 +118,8 @@ def test_a_full_disk_costs_the_checkpoint_and_not_the_run(path, monkeypatch, cap
     assert not list(path.parent.iterdir())
 
 
-# Writes after every task. Unless it is killed sooner, it dies halfway through a given write.
+# Writes after every task from warm-up on, since a chain is saved as not begun until then. Unless it
+# is killed sooner, it dies halfway through a given write.
 CHILD = """
 import os, signal, sys
 from gibbsmix.storage import checkpoints
@@ -133,7 +134,7 @@ def fsync(file):
     print("writing", flush=True)
 
 def write_if_further(checkpoint, model, run, seen=set()):
-    now = sum(chain.state.iteration for chain in run.chains)
+    now = sum(max(chain.state.iteration, 0) for chain in run.chains)
     if seen and now not in seen:
         checkpoint.write(model, run)
     seen.add(now)
