@@ -35,7 +35,8 @@ fit.segments()
 seconds = time.process_time() - start
 traces = [t.reshape(*t.shape[:2], -1) for t in fit.posterior.draws.traces.values()]
 traces = [t for t in numpy.moveaxis(numpy.concatenate(traces, axis=2), 2, 0) if numpy.ptp(t)]
-bulk, tail = (min(float(arviz.ess(t, method=m)) for t in traces) for m in ("bulk", "tail"))
+bulk = min(float(arviz.ess(t)) for t in traces)
+tail = min(float(arviz.ess(t, method="tail", prob=0.05)) for t in traces)
 converged = min(bulk, tail) >= 400 and all(arviz.rhat(t) <= 1.01 for t in traces)
 print(json.dumps({"seconds": seconds, "rate": bulk / sampling, "converged": converged}))
 """

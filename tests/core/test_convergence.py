@@ -30,7 +30,7 @@ def test_diagnostics_match_arviz(trace):
     rhat, ess, tail = mixing(trace)
     assert rhat == pytest.approx(float(az.rhat(trace)), abs=1e-4)
     assert ess == pytest.approx(float(az.ess(trace)), rel=0.01)
-    assert tail == pytest.approx(float(az.ess(trace, method="tail")), rel=0.01)
+    assert tail == pytest.approx(float(az.ess(trace, method="tail", prob=0.05)), rel=0.01)
     assert mcse(trace) == pytest.approx(np.asarray(az.mcse(trace)).item(), rel=0.01)
 
 
