@@ -22,7 +22,7 @@ def _measure(name, fitted, others):
     wanted, rules = segments.predict(others)["segment"].to_numpy(), segments.rules()
     stated = float(re.search(r"([\d.]+)%", segments.to_sql("t"))[1])
     results = [
-        duckdb.connect().register("t", others).sql(segments.to_sql("t")).df(),
+        duckdb.register("t", others).sql(segments.to_sql("t")).df(),
         _in_sqlite(segments.to_sql("t", "sqlite"), others),
     ]
     shares = [100 * (result["segment"] == wanted).mean() for result in results]

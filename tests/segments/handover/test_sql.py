@@ -22,7 +22,8 @@ ENGINES = ["duckdb", "sqlite"]
 def run(segments, frame, dialect):
     query = segments.to_sql("my table", dialect)
     if dialect == "duckdb":
-        return duckdb.connect().register("my table", frame).sql(query).df()
+        with duckdb.connect() as database:
+            return database.register("my table", frame).sql(query).df()
     with closing(sqlite3.connect(":memory:")) as database:
         frame.to_sql("my table", database, index=False)
         return pd.read_sql(query, database)

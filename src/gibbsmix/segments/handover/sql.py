@@ -1,4 +1,4 @@
-"""A scorecard as a query. sqlglot writes every name, every text and all that dialects differ in."""
+"""A scorecard as a query. sqlglot quotes every name and every text, as its dialect needs."""
 
 import math
 import re
@@ -37,7 +37,7 @@ def write_query(
         f"gm_score_{number}": _score(weights, card.terms)
         for number, weights in zip(numbers, card.weights, strict=True)
     }
-    highest = _translate(f"GREATEST({', '.join(scores)})", dialect)
+    highest = f"{'MAX' if dialect == 'sqlite' else 'GREATEST'}({', '.join(scores)})"
     cases = "".join(f"\n  WHEN gm_score_{number} THEN {number}" for number in numbers)
     segment = f"CASE {highest}{cases}\nEND"
     if dialect in _WITHOUT_EXCLUDE:  # The working stays out of the result in a subquery.
