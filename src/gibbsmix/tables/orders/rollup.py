@@ -82,13 +82,15 @@ def roll_up(source: Source, stated: Stated, period: Period) -> RollUp:
     """`gm.customers`, for parsed arguments."""
     import duckdb
 
-    roles = find_roles(source.head(), stated)
+    head = source.head()
+    roles = find_roles(head, stated)
+    rest = [name for name in head.columns if name not in roles.columns]
     with (
         tempfile.TemporaryDirectory(prefix="gibbsmix-") as folder,
         duckdb.connect(config={"memory_limit": _MEMORY, "temp_directory": folder}) as database,
     ):
         database.execute("SET preserve_insertion_order = false; SET enable_progress_bar = false")
-        traits = _load(database, source, roles, period)
+        traits = _load(database, source, roles, rest, period)
         return _summarise(database, roles, traits, period)
 
 
@@ -101,10 +103,11 @@ class _Trait(NamedTuple):
     """Of its dtype, in each block."""
 
 
-def _load(database: Any, source: Source, roles: Roles, period: Period) -> dict[str, _Trait]:
-    """Fill the table `lines`, and return the columns that may still be traits."""
+def _load(
+    database: Any, source: Source, roles: Roles, rest: list[str], period: Period
+) -> dict[str, _Trait]:
+    """Fill the table `lines`, and return those of the `rest` of the columns that may be traits."""
     day_first = find_day_first(source, roles.date)
-    rest = [name for name in source.head().columns if name not in roles.columns]
     traits = {name: _Trait(f"rest_{i}", set()) for i, name in enumerate(rest)}
     database.execute(
         _CREATE.format(traits="".join(f", rest_{i} VARCHAR" for i in range(len(rest))))
