@@ -72,6 +72,20 @@ def blobs(rng, rows, across, down):
     return centres + rng.normal(size=centres.shape), truth
 
 
+def casual_and_loyal(rng, rows):
+    """Two groups that overlap, and that no transform makes quite Gaussian."""
+    truth = (rng.random(rows) < 0.4).astype(int)
+    recency = np.ceil(rng.gamma(2, np.where(truth, 10, 80)))
+    orders = rng.lognormal(np.where(truth, 1.8, 0.4), 0.6).round().clip(1)
+    spend = (orders * rng.lognormal(4, 0.5, rows)).round(2)
+    return pd.DataFrame({"recency_days": recency, "orders": orders, "spend": spend}), truth
+
+
+def skewed_pair(rng, rows):
+    truth = np.arange(rows) % 2
+    return rng.gamma(8, 8**-0.5, (rows, 4)) + np.outer(truth, [2.4, -2.4, 0.8, 0]), truth
+
+
 def half_moons(rng, rows):
     truth, x = np.arange(rows) % 2, _arc(rng, rows, 0.07)
     return np.where(truth[:, None], [1, 0.5] - x, x), truth
@@ -86,6 +100,9 @@ def classes_in_flags(rng, rows):
 SHAPES = {
     "uniform square": lambda rng, rows: _one(rng.random((rows, 2))),
     "uniform cube": lambda rng, rows: _one(rng.random((rows, 3))),
+    "flat with soft edges": lambda rng, rows: _one(
+        rng.random((rows, 1)) + 0.1 * rng.normal(size=(rows, 3))
+    ),
     "curved band": lambda rng, rows: _one(_arc(rng, rows, 0.08)),
     "heavy tails": heavy_tails,
     "skewed copula": skewed_copula,
@@ -97,6 +114,8 @@ SHAPES = {
     "a few far rows": far_few,
     "12 blobs": lambda rng, rows: blobs(rng, rows, 4, 3),
     "60 blobs": lambda rng, rows: blobs(rng, rows, 10, 6),
+    "casual and loyal buyers": casual_and_loyal,
+    "two skewed groups": skewed_pair,
     "two half-moons": half_moons,
     "three classes in flags": classes_in_flags,
 }

@@ -1,4 +1,4 @@
-"""Natural groups. `python -m benchmarks groups` has more shapes, sizes and seeds."""
+"""Natural groups. `python -m benchmarks.segments groups` has more shapes, sizes and seeds."""
 
 import numpy as np
 import pandas as pd
@@ -47,6 +47,14 @@ def test_overlapping_gaussians_are_parted_as_by_bayes_rule_with_calibrated_proba
     bins = (confidence * 10).astype(int).clip(max=9)
     assert right.mean() < 0.97
     assert np.abs(np.bincount(bins, right - confidence)).sum() / len(x) <= 0.02
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_two_groups_that_share_a_cluster_are_parted_at_their_shallow_valley(seed):
+    path, is_loyal = ROOT / "tests/tables/inputs/quintile_scores.csv", np.arange(1200) % 20 < 7
+    segments = gm.fit(path, seed=seed, progress=False).segments()
+    assert len(segments) == segments.natural_groups == 2
+    assert np.mean((segments.labels == 2) == is_loyal) > 0.85
 
 
 def test_two_piles_of_identical_rows_are_two_groups():

@@ -5,8 +5,8 @@ shape. The posterior tells them apart: it pins the borders between true bells, a
 """
 
 import math
-from dataclasses import replace
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import entr
@@ -14,14 +14,17 @@ from scipy.special import entr
 from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.posterior.posterior import spaced
-from gibbsmix.segments.groups.moments import pooled, within_ends
+from gibbsmix.segments.groups.fits import Fits, thinned
 from gibbsmix.segments.groups.pool import Pool
+from gibbsmix.segments.groups.valleys import depth_between
 
 _PINNED = 0.045
 """The share of rows that a draw may move across the borders. Tiles move 0.05 to 0.2 of theirs."""
 _HIDDEN = 0.15
 """Of what the bells gain over one Gaussian, the share that they may still miss if all their borders
 are pinned. A small bell that lies within a large one has no rows of its own."""
+_RIPPLE = 0.2
+"""The depth of a valley that the density of a flat shape can have."""
 _MOSTLY = 0.75
 """The share of the rows that must end in bells, since floors also pin the pieces of a shape. A
 category that parts this share of two bells' rows is their label."""
@@ -38,56 +41,8 @@ _SLAB = 1 / 30
 """A ratio of variances. Gaussians of random shapes stay above a fifteenth."""
 _LOOSE_PAIRS = 2
 """So many may be joined to leave the other borders pinned. With more, the pieces are tiles."""
-_DENSITY_DRAWS, _DENSITY_ROWS, _BORDER_DRAWS, _BORDER_ROWS = 8, 2500, 16, 800
-"""Of one group. They give a loss to about 0.01 nats a row, and the share moved to about 0.003."""
-
-
-class Fits:
-    """How well Gaussians fit the pool's rows, beside the draws themselves.
-
-    Clusters of under `least` rows, and rows that mostly lie in them, are strays and do not count.
-    """
-
-    def __init__(self, pool: Pool, least: int) -> None:
-        self.pool = pool
-        self._drawn: dict[tuple[int, ...], Floats] = {}
-        picked = np.isin(pool.mixtures.owners, spaced(len(pool.mixtures), _DENSITY_DRAWS))
-        self._draws = pool.mixtures.take(picked)
-        sizes = np.concatenate([draw.sizes for draw in pool.snapshots])
-        weights = pool.mixtures.weights * np.where(sizes < least, 1e-6, 1.0)
-        self._weights = pool.weights * ((sizes < least)[pool.clusters].mean(axis=0) < 0.5)
-        self._clusters = [replace(pool.mixtures, weights=weights)]
-        if pool.cells.upper is not pool.cells.lower:
-            self._clusters.append(within_ends(self._clusters[0], pool.cells))
-
-    def __call__(self, votes: Ints, rows: Bools, without: tuple[int, ...] = ()) -> float:
-        """The nats lost in these rows if the clusters with each vote give way to one Gaussian.
-
-        `without` are columns to leave out: the numeric ones, then the categories, in one run.
-        """
-        first, *others = (pooled(clusters, votes) for clusters in self._clusters)
-        bells = first.join(others[0]) if others else first
-        some, each = _thinned(rows, _DENSITY_ROWS)
-        drawn = self._drawn.setdefault(without, np.full(len(rows), np.nan))
-        if len(new := some[np.isnan(drawn[some])]):
-            drawn[new] = self._density(self._draws, new, without).mean(axis=1)
-        own = self._density(bells.take(bells.weights > 0), some, without)
-        lost = drawn[some, None] - own + math.log(len(self.pool.mixtures))
-        return float((each * self._weights[some] @ lost).min())
-
-    def bells(self, votes: Ints, which: list[int]) -> Mixtures:
-        """One Gaussian for each of these votes, which are in ascending order."""
-        places = np.where(np.isin(votes, which), np.searchsorted(which, votes), -1)
-        return pooled(self._clusters[0], places)
-
-    def _density(self, mixtures: Mixtures, rows: Ints, without: tuple[int, ...]) -> Floats:
-        cells, d = self.pool.cells.take(rows), mixtures.columns
-        if without:
-            kept = np.setdiff1d(np.arange(d + len(cells.levels)), without)
-            numeric, categories = kept[kept < d], kept[kept >= d] - d
-            mixtures = mixtures.marginal(list(numeric), list(categories))
-            cells = cells.only(numeric, categories)
-        return mixtures.score(cells)[0]
+_BORDER_DRAWS, _BORDER_ROWS = 16, 800
+"""Of one group. They give the share moved to about 0.003."""
 
 
 def is_bell(fits: Fits, votes: Ints, rows: Bools, group: int) -> bool:
@@ -100,8 +55,8 @@ def is_bell(fits: Fits, votes: Ints, rows: Bools, group: int) -> bool:
     return bool(label) and fits(votes, rows, label) <= allowed
 
 
-def bells_within(fits: Fits, draws: Ints, rows: Bools, pieces: Ints) -> Ints:
-    """Each piece's bell, if these rows are a few true bells, and otherwise zeros.
+def bells_within(fits: Fits, draws: Ints, rows: Bools, pieces: Ints) -> tuple[Ints, bool]:
+    """Each row's bell if these rows are a few, or else zeros; and whether those are a clear pair.
 
     Args:
         fits: Of the pool.
@@ -109,34 +64,63 @@ def bells_within(fits: Fits, draws: Ints, rows: Bools, pieces: Ints) -> Ints:
         rows: A group with no valley in it.
         pieces: For each row, the cluster that most draws give it. None lies in two groups.
     """
-    pool = fits.pool
-    votes = pool.votes(pieces)
+    votes = fits.pool.votes(pieces)
     own = np.intersect1d(pieces[rows], votes).tolist()
-    noise, sure = np.array([_FITS, _PAYS]) * math.log(pool.weights[rows].sum())
-    bell_of = np.append(np.arange(pieces.max() + 1), -1)  # The last is for clusters with no vote.
-    gain = fits(np.where(np.isin(votes, own), own[0], votes), rows) if len(own) > 1 else 0.0
-    if gain < sure or fits(votes, rows) > max(noise, _HIDDEN * gain):
-        return np.zeros_like(bell_of)
-    if _has_slab(fits.bells(votes, own)):
-        return np.zeros_like(bell_of)
-    some, count = _thinned(rows, _BORDER_ROWS)[0], len(own)
+    votes[np.isin(votes, own)] = min(own, default=-1)
+    gain = fits(votes, rows) if len(own) > 1 else 0.0
+    if gain >= _PAYS * math.log(fits.pool.weights[rows].sum()):
+        if (found := _pinned_bells(fits, draws, rows, pieces, gain)) is not None:
+            return found, False
+        are_few = fits.pool.mixtures.columns and len(own) <= 2 + _LOOSE_PAIRS
+        if are_few and (found := _clear_pair(fits, rows, votes, own[0], gain)) is not None:
+            return found, True
+    return np.zeros(np.count_nonzero(rows), int), False
+
+
+def _pinned_bells(fits: Fits, draws: Ints, rows: Bools, pieces: Ints, gain: float) -> Ints | None:
+    """The pieces themselves, if one Gaussian for each fits and the draws agree on their borders."""
+    pool, labels, votes = fits.pool, pieces.copy(), fits.pool.votes(pieces)
+    own = np.intersect1d(pieces[rows], votes).tolist()
+    noise = _FITS * math.log(pool.weights[rows].sum())
+    if fits(votes, rows) > max(noise, _HIDDEN * gain) or _has_slab(fits.bells(votes, own)):
+        return None
+
+    def join(kept: int, gone: int) -> None:
+        labels[labels == gone] = votes[votes == gone] = kept
+        own.remove(gone)
+
+    some, count = thinned(rows, _BORDER_ROWS)[0], len(own)
     chances, weights = _chances(pool, draws, some, votes, own), pool.weights[some]
     weights = weights / weights.sum()
     while _moved(chances, weights) > _PINNED:
         if count - len(own) == _LOOSE_PAIRS:
-            return np.zeros_like(bell_of)
+            return None
         a, b = _loosest(chances, weights)
         chances[:, :, a] += chances[:, :, b]
-        chances, bell_of[bell_of == own[b]] = np.delete(chances, b, axis=2), own[a]
-        del own[b]
-    if len(own) < count and fits(bell_of[votes], rows) > noise:
-        return np.zeros_like(bell_of)
-    while pair := _unsupported(fits, rows, bell_of[votes], own):
-        bell_of[bell_of == pair[1]] = pair[0]
-        own.remove(pair[1])
-    homes = np.where(rows, bell_of[pieces], -1)
-    found = [k for k in own if len(own) > 1 and is_bell(fits, bell_of[votes], homes == k, k)]
-    return bell_of if weights @ np.isin(homes[some], found) >= _MOSTLY else np.zeros_like(bell_of)
+        chances = np.delete(chances, b, axis=2)
+        join(own[a], own[b])
+    if len(own) < count and fits(votes, rows) > noise:
+        return None
+    while pair := _unsupported(fits, rows, votes, own):
+        join(*pair)
+    found = [k for k in own if len(own) > 1 and is_bell(fits, votes, rows & (labels == k), k)]
+    return labels[rows] if weights @ np.isin(labels[some], found) >= _MOSTLY else None
+
+
+def _clear_pair(fits: Fits, rows: Bools, votes: Ints, vote: int, gain: float) -> Ints | None:
+    """Two Gaussians that are fitted to the draws' density, if they match it and it dips between.
+
+    Two groups that are a little skewed share a broad cluster for their tails, whose border slides.
+    The deeper the valley, the larger a share of the draws' gain the two may miss.
+    """
+    pool, size = fits.pool, fits.pool.weights[rows].sum()
+    loss, pair = fits.halved(votes, rows, vote)
+    depth = depth_between(pool.mixtures.take(votes == vote), pair, size)
+    if depth < max(_RIPPLE, loss / gain) or loss > _NEAR_ENOUGH * size or _has_slab(pair):
+        return None
+    cells, ends = pool.cells.take(np.flatnonzero(rows)), _ends(pool)[rows]
+    labels = pair.score(cells, np.eye(2))[1].argmax(axis=1)
+    return None if _parting(pair, ends[labels == 0], ends[labels == 1]).is_label else labels
 
 
 def _has_slab(bells: Mixtures) -> bool:
@@ -150,13 +134,6 @@ def _has_slab(bells: Mixtures) -> bool:
     usual = np.average(bells.covariances, axis=0, weights=bells.weights)
     whiten = np.linalg.inv(np.linalg.cholesky(usual))
     return bool(np.linalg.eigvalsh(whiten @ bells.covariances @ whiten.T).min() < _SLAB)
-
-
-def _thinned(rows: Bools, most: int) -> tuple[Ints, float]:
-    """At most so many of these rows, the same each time, and how many each stands for."""
-    places = np.flatnonzero(rows)
-    keys = np.random.default_rng(0).random(len(rows))[places]
-    return np.sort(places[np.argsort(keys)[:most]]), max(len(places) / most, 1.0)
 
 
 def _chances(pool: Pool, draws: Ints, rows: Ints, votes: Ints, own: list[int]) -> Floats:
@@ -184,20 +161,13 @@ def _loosest(chances: Floats, weights: Floats) -> tuple[int, int]:
 
 def _unsupported(fits: Fits, rows: Bools, votes: Ints, own: list[int]) -> tuple[int, int] | None:
     """The two bells with least to tell them apart, if that is only a label, a floor or a width."""
-    pool = fits.pool
-    bells = fits.bells(votes, own)
-    ends = np.isinf(pool.cells.lower) != np.isinf(pool.cells.upper)
-    homes = votes[pool.clusters[-1]]
-    at_floor = {k: 2 * ends[homes == k].sum(axis=0) > np.count_nonzero(homes == k) for k in own}
+    pool, bells = fits.pool, fits.bells(votes, own)
+    ends, homes = _ends(pool), votes[pool.clusters[-1]]
     found = []
     for a, b in combinations(own, 2):
-        pair = bells.take(np.isin(own, (a, b)))
-        floors = np.flatnonzero(at_floor[a] != at_floor[b])
-        without = (*floors.tolist(), *_strongest_category(pair))
-        whole, rest = _squared_distance(pair, ()), _squared_distance(pair, without)
-        apart = max((np.abs(p[0] - p[1]).sum() / 2 for p in pair.level_probabilities), default=0)
-        is_labelled = len(floors) or rest < whole / 2 or apart > _MOSTLY
-        found.append((rest, a, b, without if is_labelled else ()))
+        parting = _parting(bells.take(np.isin(own, (a, b))), ends[homes == a], ends[homes == b])
+        without = parting.suspects if parting.has_floor or parting.is_label else ()
+        found.append((parting.rest, a, b, without))
     for rest, a, b, without in sorted(found):
         if rest < (_BESIDE_A_LABEL if without else _LEAST_DISTANCE) ** 2:
             return a, b
@@ -208,6 +178,32 @@ def _unsupported(fits: Fits, rows: Bools, votes: Ints, own: list[int]) -> tuple[
             ):
                 return a, b
     return None
+
+
+def _ends(pool: Pool) -> Bools:
+    """(row, numeric column): whether the cell is at a floor or a ceiling."""
+    return np.asarray(np.isinf(pool.cells.lower) != np.isinf(pool.cells.upper))
+
+
+class _Parting(NamedTuple):
+    """What tells two bells apart."""
+
+    rest: float
+    """Their squared distance without the suspects."""
+    suspects: tuple[int, ...]
+    """Each column in which just one of them lies at a floor, and the category that says most."""
+    has_floor: bool
+    is_label: bool
+    """Whether the suspects do most of the parting."""
+
+
+def _parting(pair: Mixtures, *ends: Bools) -> _Parting:
+    """`ends` are those of each bell's rows."""
+    floors = np.flatnonzero(np.not_equal(*(2 * own.sum(axis=0) > len(own) for own in ends)))
+    suspects = (*floors.tolist(), *_strongest_category(pair))
+    whole, rest = _squared_distance(pair, ()), _squared_distance(pair, suspects)
+    apart = max((np.abs(p[0] - p[1]).sum() / 2 for p in pair.level_probabilities), default=0)
+    return _Parting(rest, suspects, len(floors) > 0, rest < whole / 2 or apart > _MOSTLY)
 
 
 def _squared_distance(pair: Mixtures, without: tuple[int, ...]) -> float:

@@ -9,6 +9,7 @@ from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.privacy import CROWD, Gate
 from gibbsmix.posterior.posterior import spaced
 from gibbsmix.segments.groups import bells, valleys
+from gibbsmix.segments.groups.fits import Fits
 from gibbsmix.segments.groups.pool import Pool, compact, consensus
 
 _LEAST_PEOPLE, _SMALL_TABLE = 10, 150
@@ -38,7 +39,7 @@ class Search:
     def __init__(self, pool: Pool, gate: Gate) -> None:
         self.pool, self._gate = pool, gate[pool.rows]
         self._least = CROWD if pool.weights.sum() < _SMALL_TABLE else _LEAST_PEOPLE
-        self._rows, self._fits = valleys.view_rows(pool), bells.Fits(pool, self._least)
+        self._rows, self._fits = valleys.view_rows(pool), Fits(pool, self._least)
         self._linked = cache(lambda draw: valleys.linked(pool, self._rows, draw))
         are_many = len(pool.mixtures.weights) > _MANY_CLUSTERS * len(pool.mixtures)
         self._looked_at = spaced(len(pool.snapshots), _VALLEY_DRAWS // (1 + are_many))
@@ -52,15 +53,18 @@ class Search:
         pieces = consensus(pool.clusters[draws], pool.weights)
         homes = np.array([np.bincount(parted[pieces == k]).argmax() for k in np.unique(pieces)])
         pieces = self._without_strays(np.where(homes[pieces] == parted, pieces, -1), parted)
-        labels = parted.copy()
+        labels, paired = parted.copy(), np.zeros(len(parted), bool)
         for group in range(parted.max() + 1):
             rows = parted == group
-            bell_of = bells.bells_within(self._fits, draws, rows, pieces)
-            labels[rows] = labels.max() + 1 + bell_of[pieces[rows]]
+            within, paired[rows] = bells.bells_within(self._fits, draws, rows, pieces)
+            labels[rows] = labels.max() + 1 + within
         labels = compact(labels)
         labels = np.argsort(np.argsort(-np.bincount(labels, pool.weights), kind="stable"))[labels]
         votes, sizes = pool.votes(labels), np.bincount(labels, pool.weights).astype(np.float64)
-        is_bell = [bells.is_bell(self._fits, votes, labels == g, g) for g in range(len(sizes))]
+        is_bell = [
+            paired[labels == g].all() or bells.is_bell(self._fits, votes, labels == g, g)
+            for g in range(len(sizes))
+        ]
         largest = np.median([np.bincount(sets, pool.weights).max() for sets in linked])
         disputed = bool(len(sizes) == 1 and largest < _NEARLY_ALL * sizes[0])
         return Groups(votes, sizes, self._centres(labels), np.array(is_bell), disputed)

@@ -145,6 +145,16 @@ class _Clusters:
         return np.asarray((sizes * seen + _MODEL_ROWS * drawn) / (sizes + _MODEL_ROWS) + blur)
 
 
+def depth_between(clusters: Mixtures, pair: Mixtures, rows: float) -> float:
+    """The share by which the numeric columns' density dips between two bells, beyond chance."""
+    line = directions(pair.marginal(range(pair.columns)), np.array([0]), np.array([1]))
+    line /= np.linalg.norm(line).clip(1e-12)
+    variances = (line @ clusters.matrices @ line.T)[None, :, 0, 0]
+    means, ends = line @ clusters.means.T, line @ pair.means.T
+    chance = 1 + _CHANCE_ROWS * pair.weights.sum() / (rows * pair.weights.min())
+    return float(1 - _height(clusters.weights[None], means, variances, ends)[0] * chance)
+
+
 def directions(mixture: Mixtures, a: Ints, b: Ints) -> Floats:
     """(pair, feature): the linear log odds of component a against b.
 
