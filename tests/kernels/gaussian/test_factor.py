@@ -15,6 +15,7 @@ from gibbsmix.api.sampling import Surroundings, finish
 from gibbsmix.core.simd_math import seed_streams
 from gibbsmix.kernels.cluster import Intervals
 from gibbsmix.kernels.fields import base_fields
+from gibbsmix.kernels.gaussian.background import estimate
 from gibbsmix.kernels.gaussian.factor import Factor
 from gibbsmix.kernels.gaussian.selection import Law, Moments, choose
 from gibbsmix.kernels.measure import build_measure
@@ -171,6 +172,23 @@ def test_groups_in_a_wide_table_are_found(kind, columns):
         relevance = fit.columns["relevance"].to_numpy()
         assert relevance[:3].min() > 0.99
         assert relevance[3:].mean() < 0.05
+
+
+def test_every_chain_finds_groups_that_lie_behind_several_factors():
+    rng, groups = np.random.default_rng(0), np.arange(200) % 3
+    x = rng.normal(size=(200, 5)) @ rng.normal(size=(5, 200)) + rng.normal(size=(200, 200))
+    x += 0.6 * rng.normal(size=(3, 200))[groups]
+    fit = gm.fit(x, draws=50, warmup=50, seed=1, progress=False)
+    for chain in fit.posterior.draws.partitions:
+        assert adjusted_rand_score(groups, chain[-1]) >= 0.9
+
+
+def test_the_background_has_each_columns_own_variance_with_fewer_rows_than_columns():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(50, 2)) @ rng.normal(size=(2, 80)) + rng.normal(size=(50, 80))
+    covariance = estimate(cells_of(x), 12).covariance
+    np.testing.assert_allclose(np.diag(covariance), x.var(axis=0))
+    assert np.linalg.eigvalsh(covariance).min() > 0.01
 
 
 @pytest.mark.parametrize("columns", [20, 40, 41, 60, 200])

@@ -81,4 +81,9 @@ def _fit(x: Floats, axes: int) -> Background:
     variances[leading] = own[leading]
     variances = variances.clip(_LEAST_VARIANCE)
     directions = vectors[:, leading] / np.sqrt(variances[leading])
-    return Background(centre, (vectors * variances) @ vectors.T, directions)
+    # Each column keeps its own variance, or a cluster would gain by choosing it just to mend that.
+    common = (vectors[:, leading] * variances[leading]) @ vectors[:, leading].T
+    rest = (vectors * variances) @ vectors.T - common
+    wanted = np.diag(scatter / len(x) - common).clip(_LEAST_VARIANCE)
+    units = np.sqrt(wanted / np.diag(rest).clip(_LEAST_VARIANCE))
+    return Background(centre, common + rest * np.outer(units, units), directions)

@@ -12,7 +12,7 @@ from scipy.special import entr
 from gibbsmix.core.arrays import Floats, Ints
 
 _LEAST_ROWS = 8  # On each side of a cut. Fewer have no spread to speak of.
-_AXES = 3  # Groups that no single column shows lie along the first few principal axes.
+_AXES = 12  # Groups that no single column shows lie along these, perhaps behind common factors.
 _LEAST_VARIANCE = 1e-3  # Of a side, as a share of the whole, so that ties are no endless gain.
 
 
