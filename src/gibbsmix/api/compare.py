@@ -99,7 +99,7 @@ def compare(
             Call("calibrate"),
         )
     is_default = base in (None, Gaussian())
-    table = prepare(data, columns=columns, id=id, raw=raw, missing_codes=is_default, errors=errors)
+    table = prepare(data, columns=columns, id=id, raw=raw, default_base=is_default, errors=errors)
     base = Gaussian() if base is None else base
     if priors is None:
         plan = _default_plan(table, choose_prior(prior, expected_clusters, table), base)

@@ -80,7 +80,7 @@ def fit(
     """
     settings = Settings(chains, draws, warmup, thin)
     is_default = base in (None, Gaussian())
-    table = prepare(data, columns=columns, id=id, raw=raw, missing_codes=is_default, errors=errors)
+    table = prepare(data, columns=columns, id=id, raw=raw, default_base=is_default, errors=errors)
     prior, base = (
         choose_prior(prior, expected_clusters, table),
         Gaussian() if base is None else base,

@@ -12,6 +12,8 @@ from gibbsmix.core.messages import Option
 
 Covariance = Literal["full", "diagonal", "shared", "factor"]
 STRUCTURES = get_args(Covariance)
+MOST_FACTOR_COLUMNS = 400
+"""For the default. Summaries hold a matrix of all the columns for each cluster of each draw."""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from gibbsmix.tables.decide.errors import error_decisions, error_requests, find_
 from gibbsmix.tables.decide.ids import choose_id
 from gibbsmix.tables.decide.kinds import Judge
 from gibbsmix.tables.decide.people import People, find_people
+from gibbsmix.tables.decide.screening import screen
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.encode.fitting import fit_encoding
 from gibbsmix.tables.read.extra_rows import ends_in_sums
@@ -68,7 +69,7 @@ def prepare(
     columns: Columns = None,
     id: Hashable | None = None,
     raw: bool = False,
-    missing_codes: bool = True,
+    default_base: bool = True,
     errors: Errors = None,
 ) -> Table:
     """Decide what each column is, and encode the rows.
@@ -79,7 +80,8 @@ def prepare(
             `"model"`, `"describe"` or `"ignore"`, the rest being decided from the data.
         id: The column that identifies rows.
         raw: Take the numbers as given: all cells exact, and no column transformed.
-        missing_codes: Take numbers such as 99 as missing where they lie far outside a scale.
+        default_base: No base was stated. Numbers such as 99 are then missing where they lie far
+            outside a scale, and no more columns are modelled than the factor covariance can hold.
         errors: Maps a column to the column that holds its standard errors.
 
     Returns:
@@ -94,7 +96,9 @@ def prepare(
     requests, people = find_requests(columns, id_name, names), find_people(source, id_name)
     noisy = find_errors(errors, names)
     requests = error_requests(noisy, requests)
-    decisions = decide_columns(source, requests, Judge(people, raw, None, missing_codes))
+    decisions = decide_columns(source, requests, Judge(people, raw, None, default_base))
+    if default_base and not (raw or noisy):
+        decisions |= screen(decisions, set(requests))
     decisions |= error_decisions(noisy, source, decisions)
     if not is_path(data) and ends_in_sums(source):
         cause = "the last row looks like the totals of the others"

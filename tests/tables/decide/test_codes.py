@@ -55,7 +55,7 @@ def test_a_value_that_belongs_to_the_scale_is_no_code(values):
 
 
 @pytest.mark.parametrize(
-    "options", [{"raw": True}, {"missing_codes": False}, {"columns": {"x": "measurement"}}]
+    "options", [{"raw": True}, {"default_base": False}, {"columns": {"x": "measurement"}}]
 )
 def test_a_stated_model_keeps_its_values(options):
     assert beside_spend("x", with_codes(AGE, [999]), **options).frame.x.max() == 999

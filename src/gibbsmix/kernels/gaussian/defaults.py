@@ -9,7 +9,7 @@ from gibbsmix.core.cells import Cells
 from gibbsmix.core.errors import InputError, check_number
 from gibbsmix.core.hyperpriors import Gamma, Normal
 from gibbsmix.core.messages import Option
-from gibbsmix.kernels.base import Gaussian
+from gibbsmix.kernels.base import MOST_FACTOR_COLUMNS, Gaussian
 from gibbsmix.kernels.gaussian import hyperparameters as hyper
 from gibbsmix.kernels.gaussian.background import minor_axes_are_gaussian
 from gibbsmix.kernels.gaussian.diagonal import Diagonal
@@ -27,7 +27,7 @@ COARSE_SHARE, COARSE_GAIN, COARSE_FLOOR, COARSE_DOF = 0.05, 2.0, 0.1, 2.0
 KAPPA, KAPPA_CAP = Gamma(1.0, 1 / 0.2), 1.0
 DOF_EXCESS = Normal(math.log(10.0), 1.5)
 MOST_FULL_COLUMNS, LEAST_ROWS_PER_COLUMN = 40, 4
-ALWAYS_FULL, DEAR_FROM, ROWS_PER_ENTRY, MOST_FACTOR_COLUMNS = 5, 10, 20, 400
+ALWAYS_FULL, DEAR_FROM, ROWS_PER_ENTRY = 5, 10, 20
 
 
 def choose_covariance(base: Gaussian, cells: Cells) -> Full:
