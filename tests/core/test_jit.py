@@ -9,7 +9,7 @@ from unittest import mock
 import numba
 import pytest
 
-from gibbsmix.core import jit
+from gibbsmix.core import indexing, jit
 from tests.fits import output_of, start_python
 
 PACKAGE = Path(jit.__file__).parent.parent
@@ -37,7 +37,8 @@ def package(tmp_path):
     """A small stand-in for gibbsmix, with the real policy."""
     folder = tmp_path / "gibbsmix"
     (folder / "core").mkdir(parents=True)
-    shutil.copy(jit.__file__, folder / "core")
+    for module in (jit, indexing):
+        shutil.copy(module.__file__, folder / "core")
     for name, source in {"__init__": "", **SOURCES}.items():
         (folder / f"{name}.py").write_text(source)
     return folder

@@ -118,6 +118,8 @@ class Fit(Population):
         return self._once("verdict", self._judge)
 
     def _judge(self) -> Verdict:
+        if self._run.verdict:
+            return self._run.verdict
         verdict = judge(self.posterior.draws.traces, self._run.partitions())
         if verdict.converged:
             return verdict

@@ -52,6 +52,8 @@ def finish(
             while settings.draws is None and go_on(model, further := run.copy(), settings, error):
                 run = further
                 reach_goal(model, run, executor, watch)
+            if settings.draws is None:
+                run.verdict = further.verdict
         except KeyboardInterrupt:
             if not any(chain.draws for chain in run.chains):
                 raise

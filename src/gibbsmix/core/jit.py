@@ -16,6 +16,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import caching, event, sigutils
 
+from gibbsmix.core.indexing import Compiler
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent.parent
@@ -26,6 +28,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"contract", "arcp", "nsz"},
     "no_cfunc_wrapper": True,
+    "pipeline_class": Compiler,
 }
 _INTERNAL = {**_OPTIONS, "_nrt": False, "no_cpython_wrapper": True}
 

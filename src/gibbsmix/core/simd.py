@@ -112,6 +112,13 @@ def store(builder: Any, array: Any, group: Any, value: Any) -> None:
     builder.store(value, address(builder, array, group, DOUBLES), align=8)
 
 
+@operation(types.none, None, types.intp, mask, lanes)
+def store_where(builder: Any, array: Any, group: Any, condition: Any, value: Any) -> None:
+    """Write only some of them, so that another thread may write the others."""
+    place, name = address(builder, array, group, DOUBLES), f"llvm.masked.store.v{LANES}f64.p0"
+    _call(builder, name, ir.VoidType(), value, place, _INDEX(8), condition)
+
+
 @operation(lanes, None, lanes)
 def gather(builder: Any, array: Any, positions: Any) -> Any:
     """`array[positions]`, for a float64 array."""
@@ -164,6 +171,12 @@ def total(builder: Any, value: Any) -> Any:
     """The sum of the lanes."""
     name, double = f"llvm.vector.reduce.fadd.v{LANES}f64", ir.DoubleType()
     return _call(builder, name, double, double(0.0), value, fastmath=("reassoc", "nsz"))
+
+
+@operation(types.float64, lanes)
+def first_lane(builder: Any, value: Any) -> Any:
+    """The number in lane 0."""
+    return builder.extract_element(value, _INDEX(0))
 
 
 @operation(types.int64, mask)

@@ -4,6 +4,7 @@ A move holds a `Kernel`, its `Hyperpriors`, and rows of statistics and of compon
 them to these functions, and never looks inside.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ from gibbsmix.kernels.gaussian.hyperparameters import update_base as update_base
 from gibbsmix.kernels.gaussian.latents import redraw
 from gibbsmix.kernels.gaussian.statistics import clear as clear
 from gibbsmix.kernels.gaussian.triangular import add_precision
-from gibbsmix.kernels.layout import DRAWN, LOG_MARGINAL, MEAN, SIZE
+from gibbsmix.kernels.layout import DRAWN, LEVELS_MARGINAL, LOG_MARGINAL, MEAN, SIZE
 from gibbsmix.kernels.layout import Kernel as Kernel
 
 
@@ -76,7 +77,7 @@ def predict(kernel: Kernel, statistics: Floats, component: Floats) -> None:
     pool(kernel, kernel.values, statistics, component)
     gaussian.predict(kernel, component, statistics[SIZE])
     categorical.predict(kernel, component)
-    component[DRAWN] = 0.0
+    component[DRAWN], component[LEVELS_MARGINAL] = 0.0, math.nan
 
 
 @compiled
@@ -85,6 +86,14 @@ def draw(kernel: Kernel, statistics: Floats, component: Floats, rng: Generator) 
     gaussian.draw(kernel, component, statistics[SIZE], rng)
     categorical.draw(kernel, component, rng)
     component[DRAWN] = 1.0
+
+
+@compiled
+def draw_numeric(kernel: Kernel, statistics: Floats, component: Floats, rng: Generator) -> None:
+    """Draw a cluster's mean and covariance alone, for `update_base` and for latent cells."""
+    moments.pool(kernel, kernel.values, statistics, component)
+    gaussian.factorise(kernel, component)
+    gaussian.draw(kernel, component, statistics[SIZE], rng)
 
 
 @inlined
@@ -105,7 +114,9 @@ def log_density(kernel: Kernel, component: Floats, x: Floats, codes: Ints, own: 
 @compiled
 def log_normaliser(kernel: Kernel, component: Floats) -> float:
     """A cluster's log marginal likelihood is this for its predictive, less this for no rows."""
-    return float(component[LOG_MARGINAL] + categorical.log_marginal(kernel, component))
+    if math.isnan(component[LEVELS_MARGINAL]):
+        component[LEVELS_MARGINAL] = categorical.log_marginal(kernel, component)
+    return float(component[LOG_MARGINAL] + component[LEVELS_MARGINAL])
 
 
 @compiled

@@ -37,7 +37,8 @@ CONSTANT, POWER, GAIN = -1, -2, -3
 OWN_CONSTANT, OWN_POWER, OWN_GAIN = -4, -5, -6
 DRAWN = -7
 LOG_MARGINAL = -8
-COMPONENT_TAIL = 8
+LEVELS_MARGINAL = -9  # The categories' part of that, which is NaN until it is asked for.
+COMPONENT_TAIL = 9
 
 MEMO_SIZES = 512
 

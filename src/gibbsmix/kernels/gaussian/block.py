@@ -90,6 +90,14 @@ def _set_shift(kernel: Kernel, component: Floats) -> None:
 
 
 @inlined
+def factorise(kernel: Kernel, component: Floats) -> float:
+    """Replace Ψ by its whitener, and return log |W|; or by the shared one, and return tr(Σ⁻¹Ψ)."""
+    if kernel.structure == SHARED:
+        return shared.substitute(kernel, component)
+    return whiten(kernel, component)
+
+
+@inlined
 def predict(kernel: Kernel, component: Floats, size: float) -> None:
     """Turn the posterior (κ, m, Ψ) of a cluster of this size into its predictive density.
 
@@ -99,13 +107,13 @@ def predict(kernel: Kernel, component: Floats, size: float) -> None:
     """
     kappa, dof = component[SIZE], kernel.values[DOF] + size
     gain, own_gain = kappa / (kappa + 1.0), kappa / (kappa - 1.0)
-    term = _size_term(kernel, size)
+    term, value = _size_term(kernel, size), factorise(kernel, component)
     if kernel.structure == SHARED:
         log_det = kernel.values[SHARED_LOG_DET]
-        component[LOG_MARGINAL] = term + size * log_det - 0.5 * shared.substitute(kernel, component)
+        component[LOG_MARGINAL] = term + size * log_det - 0.5 * value
         component[GAIN], component[OWN_GAIN] = -0.5 * gain, -0.5 * own_gain
     else:
-        log_det = whiten(kernel, component)
+        log_det = value
         component[LOG_MARGINAL] = term + dof * log_det
         component[GAIN], component[OWN_GAIN] = gain, -own_gain
     component[POWER], component[OWN_POWER] = -0.5 * (dof + 1.0), 0.5 * (dof - 1.0)
@@ -114,9 +122,9 @@ def predict(kernel: Kernel, component: Floats, size: float) -> None:
     _set_shift(kernel, component)
 
 
-@inlined
+@compiled
 def draw(kernel: Kernel, component: Floats, size: float, rng: Generator) -> None:
-    """Turn a predictive density into a Gaussian with parameters drawn from their posterior."""
+    """Turn a factorised posterior into a Gaussian with parameters drawn from it."""
     if kernel.structure != SHARED:
         draw_whitener(kernel, component, kernel.values[DOF] + size, rng)
     _set_shift(kernel, component)
@@ -133,23 +141,23 @@ def draw(kernel: Kernel, component: Floats, size: float, rng: Generator) -> None
 def fix(kernel: Kernel, component: Floats, log_det: float) -> None:
     """Finish a component whose mean and whitener are a Gaussian's own."""
     _set_shift(kernel, component)
-    component[CONSTANT] = component[OWN_CONSTANT] = log_det - 0.5 * kernel.columns * _LOG_2PI
-    component[GAIN] = component[OWN_GAIN] = -0.5
+    component[CONSTANT] = log_det - 0.5 * kernel.columns * _LOG_2PI
 
 
 @inlined
 def log_density(kernel: Kernel, component: Floats, x: Floats, own: Mask) -> Lanes:
     """The log density of a tile of rows. Each row marked `own` is first left out of the cluster."""
+    if component[DRAWN]:
+        return component[CONSTANT] - 0.5 * squared_distance(kernel, component, x)
     constant = where(own, component[OWN_CONSTANT], component[CONSTANT])
     gain = where(own, component[OWN_GAIN], component[GAIN])
-    gaussian = component[DRAWN] != 0.0 or kernel.structure == SHARED
-    if gaussian or kernel.structure != DIAGONAL:
+    if kernel.structure == DIAGONAL:
+        log_base = diagonal.log_product(kernel, component, x, gain)
+    else:
         distance = gain * squared_distance(kernel, component, x)
-        if gaussian:
+        if kernel.structure == SHARED:
             return constant + distance
         log_base = log(maximum(1.0 + distance, 1e-300))
-    else:
-        log_base = diagonal.log_product(kernel, component, x, gain)
     return constant + where(own, component[OWN_POWER], component[POWER]) * log_base
 
 

@@ -22,6 +22,8 @@ from gibbsmix.kernels.layout import (
     matrix_entries,
 )
 
+_LOG_2, _LOG_ROOT_PI = math.log(2.0), math.log(math.pi) / 2
+
 
 @dataclass(frozen=True)
 class Full:
@@ -99,8 +101,8 @@ class Full:
 
 @inlined
 def log_multigamma(columns: int, dof: float) -> float:
-    """log Γ_d(ν / 2), without its power of π."""
-    value = 0.0
-    for j in range(columns):
-        value += math.lgamma(0.5 * (dof - j))
+    """log Γ_d(ν / 2), without its power of π. Γ(x / 2) Γ((x − 1) / 2) = 2^(2 − x) √π Γ(x − 1)."""
+    value = math.lgamma(0.5 * (dof - (columns - 1))) if columns & 1 else 0.0
+    for j in range(0, columns - 1, 2):
+        value += math.lgamma(dof - (j + 1)) + (2 + j - dof) * _LOG_2 + _LOG_ROOT_PI
     return value

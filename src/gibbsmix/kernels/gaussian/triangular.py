@@ -26,8 +26,7 @@ def stop(kernel: Kernel, j: int) -> int:
 @inlined
 def row_start(kernel: Kernel, j: int) -> int:
     """Entry (j, i) of the matrix is at `row_start(kernel, j) + i`."""
-    # Knowing that it is not negative, the compiler drops its checks for indexing from the end.
-    return max(kernel.matrix + (0 if kernel.structure == DIAGONAL else (j * (j + 1)) >> 1), 0)
+    return kernel.matrix + (0 if kernel.structure == DIAGONAL else (j * (j + 1)) >> 1)
 
 
 @inlined
@@ -105,15 +104,15 @@ def symmetric(kernel: Kernel, row: Floats, j: int, i: int) -> float:
 @inlined
 def squared_distance(kernel: Kernel, component: Floats, x: Floats) -> Lanes:
     """|W(x − mean)|² for a tile, from a component's W and its product with the mean."""
-    distance, shift = fill(0.0), max(kernel.end, 0)
+    distance, shift = fill(0.0), kernel.end
     single = kernel.columns if kernel.structure == DIAGONAL else kernel.columns & 1
     for j in range(single):
         y = component[row_start(kernel, j) + j] * load(x, j) - component[shift + j]
         distance += y * y
     # Two rows of W at a time, so that a column is loaded once for both. More overflow the
     # registers of AVX2.
-    for j in range(max(single, 0), kernel.columns, 2):
-        a = row_start(kernel, j)
+    for j in range(single, kernel.columns, 2):
+        a = kernel.matrix + (j * (j + 1) >> 1)
         b = a + j + 1
         y0 = fill(-component[shift + j])
         y1 = component[b + j + 1] * load(x, j + 1) - component[shift + j + 1]

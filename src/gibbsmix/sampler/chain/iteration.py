@@ -12,8 +12,8 @@ from gibbsmix.core.variates import below
 from gibbsmix.kernels.cluster import (
     Hyperpriors,
     Kernel,
-    draw,
     draw_common,
+    draw_numeric,
     log_base_prior,
     log_normaliser,
     size,
@@ -29,6 +29,9 @@ from gibbsmix.sampler.moves.sweep import pin, release, sweep
 
 K, ENTROPY, LOG_POSTERIOR, PRIOR_VALUES = range(4)
 """The columns of a trace. The prior's values are followed by the base's sampled ones."""
+
+BASE_STEPS = 3
+"""The clusters' parameters and the base hold each other in place, so they take turns this often."""
 
 
 class Moves(NamedTuple):
@@ -98,9 +101,7 @@ def iterate(
     for iteration in range(batch.start, batch.end):
         for i in range(moves.pieces):
             piece = i * rows // moves.pieces, (i + 1) * rows // moves.pieces
-            anchors = (0, placed)
-            if placed == rows:
-                anchors = (below(rng, rows), int(moves.anchored * rows))
+            anchors = _pick_anchors(moves, piece, rows, rng) if placed == rows else (0, placed)
             pinned = pin(kernel, urn, clusters, anchors, rng)
             if moves.blocks and placed == rows:
                 order = SWEEP, below(rng, moves.blocks), pinned, anchors[0], anchors[1]
@@ -124,16 +125,15 @@ def iterate(
         for rank in range(len(slots)):
             sizes[rank] = size(clusters.statistics[slots[rank]])
         update_urn(urn, sizes, rows, rng)
-        if draw_common(kernel, clusters.statistics, slots, scratch.work, rng):
-            refresh_all(kernel, urn, clusters)
-        if latent or laws.active:
+        changed = draw_common(kernel, clusters.statistics, slots, scratch.work, rng)
+        for step in range(BASE_STEPS if laws.active else int(latent)):
             for slot in slots:
-                draw(kernel, clusters.statistics[slot], clusters.components[slot], rng)
-        if latent and not _recount(chain, scratch, blocks, streams, latent):
-            return False
-        if laws.active:
-            update_base(kernel, laws, clusters.components, slots, scratch.work.rows, rng)
-        if latent or laws.active or join_weight(urn, 1.0) != weight:
+                draw_numeric(kernel, clusters.statistics[slot], clusters.components[slot], rng)
+            if latent and not step and not _recount(chain, scratch, blocks, streams, latent):
+                return False
+            if laws.active:
+                update_base(kernel, laws, clusters.components, slots, scratch.work.rows, rng)
+        if changed or latent or laws.active or join_weight(urn, 1.0) != weight:
             refresh_all(kernel, urn, clusters)
 
         index, skipped = divmod(iteration - batch.warmup, batch.thin)
@@ -149,6 +149,16 @@ def iterate(
             snapshots += 1
     _number_clusters(clusters, scratch, clusters.labels)
     return True
+
+
+@inlined
+def _pick_anchors(
+    moves: Moves, piece: tuple[int, int], rows: int, rng: Generator
+) -> tuple[int, int]:
+    """(first row, count). Where there is room they lie outside the piece, so all of that moves."""
+    count = int(moves.anchored * rows)
+    room = rows - (piece[1] - piece[0]) - count
+    return (piece[1] + below(rng, room + 1 if room >= 0 else rows)) % rows, count
 
 
 @compiled

@@ -12,7 +12,7 @@ import numpy as np
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.simd import LANES
 from gibbsmix.core.tiles import Tiles, aligned
-from gibbsmix.sampler.chain.iteration import PRIOR_VALUES, Batch, Moves, Record, iterate
+from gibbsmix.sampler.chain.iteration import PRIOR_VALUES, Batch, K, Moves, Record, iterate
 from gibbsmix.sampler.chain.limits import more_slots, most_slots
 from gibbsmix.sampler.chain.model import Model
 from gibbsmix.sampler.moves.blocks import open_blocks
@@ -80,11 +80,16 @@ def _attempt(
     labels = np.full(tile_count * LANES, -1, np.int32)
     labels[: batch.placed] = state.labels + 1
     statistics, components = measure.room(capacity)
+    bits, streams = np.random.PCG64(0), state.streams.copy()
+    bits.state = state.generator  # type: ignore[assignment]
+    rng = np.random.Generator(bits)
     clusters = Clusters(
         rows=rows,
         labels=labels,
+        phases=rng.random(out=aligned(labels.shape)),  # Independent of all else, so not kept.
         used=np.array([state.labels.max() + 1], np.int64),
         slots=np.arange(1, capacity),
+        pinned=np.zeros(capacity, np.int64),
         statistics=statistics,
         components=components,
         log_weights=np.zeros((capacity, 2)),
@@ -114,9 +119,7 @@ def _attempt(
         bases=np.empty((snapshots, len(kernel.values))),
         sizes=np.zeros(capacity),
     )
-    bits, streams = np.random.PCG64(0), state.streams.copy()
-    bits.state = state.generator  # type: ignore[assignment]
-    chain, rng = (kernel, urn, tiles, model.intervals, clusters), np.random.Generator(bits)
+    chain = kernel, urn, tiles, model.intervals, clusters
     with open_blocks(chain, state.moves.blocks, room, rng) as blocks:
         fitted = iterate(
             chain, measure.laws, room(), blocks, state.moves, batch, record, rng, streams
@@ -133,7 +136,8 @@ def _attempt(
         generator=dict(bits.state),
         streams=streams,
     )
-    most = int(record.trace[:, 0].max(initial=1))
-    kept = [part[:most][part[:most].any(axis=1)] for part in record.statistics]
+    most = int(record.trace[:, K].max(initial=1))
+    counts = record.trace[-first % batch.snapshot_stride :: batch.snapshot_stride, K].astype(int)
+    kept = [part[:count].copy() for part, count in zip(record.statistics, counts, strict=True)]
     compact = record.partitions.astype(np.min_scalar_type(most - 1))
     return state, Output(record.trace, compact, kept, record.bases)

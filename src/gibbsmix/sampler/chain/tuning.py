@@ -20,8 +20,9 @@ from gibbsmix.sampler.chain.peeling import peel
 from gibbsmix.sampler.chain.state import Output, State
 from gibbsmix.sampler.moves.split_merge import SPLIT_CHANCE
 
-# The anchored sweep is the faster one from this many rows, or from fewer once rows often move.
-_ANCHORED_FROM, _ANCHORED_FROM_IF_BUSY = 400, 64
+# Drawn parameters cling to their rows. So the anchored sweep pays from this many rows for each
+# parameter, though never on a tiny table and always on a large one.
+_ANCHORED_FROM, _TINY, _LARGE = 2.5, 64, 1000
 # Anchors stand still, so few are taken: enough that a cluster of average size is sure to hold one.
 _MOST_ANCHORED, _ANCHORS_PER_CLUSTER = 1 / 8, 14
 _MOST_PIECES = 16  # Fresh parameters more often than this no longer help clusters to drift.
@@ -38,6 +39,9 @@ _STAGE, _STAGE_WORK = 100, 5e7  # Iterations of a start, or the work on each sub
 # A subsample is peeled up to this many rows for each of a cluster's parameters. By then a group of
 # one row in 250 has shown itself, and later peels would not have the time to melt.
 _PEELED_ROWS = 1000
+_STARTING_PAIRS = (
+    8.0  # Proposals are cheap among a start's many clusters, but not once K has fallen.
+)
 GUESSED_CLUSTERS = 10  # For the work of an iteration, before any has been made.
 # A sparing start charges this many nats for a cluster, for each row in one of average size. Groups
 # that stand apart gain over twice that. The cap keeps a small group beside large ones.
@@ -100,20 +104,29 @@ def choose_moves(model: Model, rows: int, labels: Ints) -> Moves:
     split = sum(shares**2) * (costs.deal + rows) + sum(shares**3) * costs.dealt * rows
     proposal = 50 + costs.factor + 2 * SPLIT_CHANCE * split
     rate = float(_split_merge_share(rows) * (costs.sweep + costs.rest) / proposal)
-    # With more clusters, more rows move, and each move costs a collapsed sweep two factorisations.
-    if rows < (_ANCHORED_FROM_IF_BUSY if len(shares) >= 3 else _ANCHORED_FROM):
+    if rows < np.clip(_ANCHORED_FROM * len(shares) * model.measure.cluster_numbers, _TINY, _LARGE):
         return Moves(1, 0.0, rate)
     # Few anchors leave the small clusters collapsed. Drawn parameters would hold on to their rows.
     anchors = min(_MOST_ANCHORED * rows, _ANCHORS_PER_CLUSTER * len(shares))
     if rows >= _BLOCKS_FROM:  # A cluster with no anchor moves in one block alone, so take more.
         return Moves(1, min(_BLOCKS * anchors / rows, _MOST_ANCHORED), rate, _BLOCKS)
     # Drawing parameters more often lets overlapping clusters drift further in one sweep.
-    pieces = math.sqrt(costs.sweep / (3 * len(shares) * costs.factor + 2 * anchors))
+    pieces = math.sqrt(costs.sweep / (7 * len(shares) * costs.factor + 4 * anchors))
     return Moves(int(np.clip(pieces, 1, _MOST_PIECES)), anchors / rows, rate)
 
 
+def _retuned(model: Model, state: State, rows: int) -> Moves:
+    """One partition says little of what a proposal will cost, so warm-up keeps a running mean."""
+    moves, before = choose_moves(model, rows, state.labels), state.moves.split_merges
+    if state.iteration < 0:
+        return moves._replace(split_merges=min(moves.split_merges, _STARTING_PAIRS))
+    if not (state.iteration and before):
+        return moves
+    return moves._replace(split_merges=3 / (1 / moves.split_merges + 2 / before))
+
+
 def _split_merge_share(rows: int) -> float:
-    if rows < _ANCHORED_FROM_IF_BUSY:
+    if rows < _TINY:
         return _LEAST_SHARE
     return min(max(_SPLIT_MERGE_ROWS / rows, _LEAST_SHARE), _MOST_SHARE)
 
@@ -135,9 +148,9 @@ def step(model: Model, state: State, goal: Goal, chain: int) -> tuple[State, Out
         state = peel(model, state)
     most = _BATCH_WORK / iteration_work(model, stage.rows, int(state.labels.max()) + 1)
     if stage is not stages[0] and state.iteration <= goal.warmup:
-        state = replace(state, moves=goal.moves or choose_moves(model, stage.rows, state.labels))
+        state = replace(state, moves=goal.moves or _retuned(model, state, stage.rows))
         if state.iteration < goal.warmup:  # Look again soon: K falls quickly at first.
-            most = min(most, 50 + 4 * (state.iteration - stage.start))
+            most = min(most, 50 + state.iteration - stage.start)
     end = min(state.iteration + max(math.ceil(most), _least_batch(most)), stage.end)
     strides = goal.partition_stride, goal.snapshot_stride
     batch = Batch(state.iteration, end, len(state.labels), goal.warmup, goal.thin, *strides)

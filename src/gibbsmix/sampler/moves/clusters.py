@@ -24,10 +24,14 @@ class Clusters(NamedTuple):
     rows: int
     labels: Ints
     """Each row's slot, in whole tiles. −1 for a row that has no cluster yet."""
+    phases: Floats
+    """Each row's place on its cluster's arc, from 0 to 1: see `sweep`."""
     used: Ints
     """K, in an array so that it can change."""
     slots: Ints
-    """The K slots in use, then the free ones."""
+    """The K slots in use, then the free ones. Given the partition, their order is uniform."""
+    pinned: Ints
+    """Room to list the slots whose parameters a sweep has drawn."""
     statistics: Floats
     """(slot, statistic)."""
     components: Floats
@@ -87,23 +91,26 @@ def is_full(clusters: Clusters) -> bool:
 
 @inlined
 def free_slot(clusters: Clusters, which: int) -> int:
-    """An emptied free slot. Number 0 is the one that raising `used` brings into use."""
+    """An emptied free slot. Number 0 is the one that `open_slot` brings into use."""
     slot = clusters.slots[clusters.used[0] + which]
     clear(clusters.statistics[slot])
     return int(slot)
 
 
 @inlined
-def set_rank(clusters: Clusters, slot: int, rank: int) -> None:
-    """Put a slot that is in use at this place in the list, by a swap."""
-    for other in range(clusters.used[0]):
-        if clusters.slots[other] == slot:
-            clusters.slots[other], clusters.slots[rank] = clusters.slots[rank], slot
-            return
+def open_slot(clusters: Clusters, uniform: float) -> None:
+    """Bring the first free slot into use, at the place in the list that a uniform draw picks."""
+    slots, used = clusters.slots, clusters.used[0]
+    for rank in range(used, int(uniform * (used + 1)), -1):
+        slots[rank], slots[rank - 1] = slots[rank - 1], slots[rank]
+    clusters.used[0] += 1
 
 
 @inlined
 def close(clusters: Clusters, slot: int) -> None:
-    """Free the slot of a cluster that has no rows left."""
-    set_rank(clusters, slot, clusters.used[0] - 1)
+    """Free the slot of a cluster that has no rows left. The others keep their order."""
+    slots = clusters.slots
     clusters.used[0] -= 1
+    for rank in range(clusters.used[0]):
+        if slots[rank] == slot:
+            slots[rank], slots[rank + 1] = slots[rank + 1], slot

@@ -16,7 +16,17 @@ from numpy.random import Generator
 
 from gibbsmix.core.arrays import Ints
 from gibbsmix.core.jit import compiled, inlined
-from gibbsmix.core.simd import LANES, bits, count_from, fill, load, maximum, total, where
+from gibbsmix.core.simd import (
+    LANES,
+    bits,
+    count_from,
+    fill,
+    load,
+    lowest_bit,
+    maximum,
+    total,
+    where,
+)
 from gibbsmix.core.simd_math import exp, log, uniforms
 from gibbsmix.core.tiles import copy_row
 from gibbsmix.core.variates import below, log_uniform, uniform
@@ -39,6 +49,7 @@ from gibbsmix.sampler.moves.clusters import (
     close,
     free_slot,
     label,
+    open_slot,
     refresh,
 )
 
@@ -67,7 +78,9 @@ def split_merge(chain: Chain, scratch: Scratch, rng: Generator, streams: Ints) -
         if floor > 0.0:
             return
     halves = free_slot(clusters, 0), free_slot(clusters, 1)
-    listed = _list_members(clusters, scratch, first, second, below(rng, clusters.rows))
+    listed = _list_members(
+        clusters, scratch, first, second, below(rng, len(clusters.labels) // LANES)
+    )
     members = scratch.members[:listed]
     log_deal = _deal(chain, scratch, members, halves, floor, streams)
     if a == b:
@@ -76,7 +89,7 @@ def split_merge(chain: Chain, scratch: Scratch, rng: Generator, streams: Ints) -
             for side, half in enumerate(halves):
                 for row in scratch.sides[side, : int(size(clusters.statistics[half]))]:
                     clusters.labels[row] = half
-            clusters.used[0] += 2
+                open_slot(clusters, uniform(rng))
             close(clusters, a)
     elif log_deal > floor:
         for row in members:
@@ -101,14 +114,18 @@ def _log_odds(
 
 @inlined
 def _list_members(clusters: Clusters, scratch: Scratch, first: int, second: int, start: int) -> int:
-    """List and count the seeds, then the other rows of their clusters, cyclically from `start`."""
+    """List and count the seeds, then the other rows of their clusters, cyclically from a tile."""
     a, b, members = clusters.labels[first], clusters.labels[second], scratch.members
     members[0], members[1], count = first, second, 2
-    for position in range(start, start + clusters.rows):
-        row = position if position < clusters.rows else position - clusters.rows
-        members[count] = row
-        slot = clusters.labels[row]
-        count += ((slot == a) | (slot == b)) & (row != first) & (row != second)
+    tiles = len(clusters.labels) // LANES
+    for position in range(start, start + tiles):
+        tile = position if position < tiles else position - tiles
+        labels = load(clusters.labels, tile)
+        found = bits((labels == a) | (labels == b))
+        while found:
+            members[count] = row = tile * LANES + lowest_bit(found)
+            found &= found - 1
+            count += (row != first) & (row != second)
     return count
 
 
@@ -156,10 +173,11 @@ def _deal(
                 component = clusters.components[half]
                 density = log_density(kernel, component, tile.values[0], tile.codes[0], nobody)
                 odds = density + clusters.log_weights[half, 0] - odds
-            margin = maximum(odds, 0.0 - odds)
-            log_first = 0.0 - maximum(odds, 0.0) - log(1.0 + exp(0.0 - margin))
-            second = uniforms(streams) >= exp(log_first) if a == b else load(scratch.scores, 0) == b
-            chances = log_first + where(second, odds, 0.0)
+            lesser = exp(0.0 - maximum(odds, 0.0 - odds))  # The likelier half has odds of one.
+            second = load(scratch.scores, 0) == b
+            if a == b:
+                second = uniforms(streams) * (1.0 + lesser) >= where(odds > 0.0, lesser, 1.0)
+            chances = where(second, odds, 0.0) - maximum(odds, 0.0) - log(1.0 + lesser)
             log_deal += total(where(count_from(0) < batch, chances, 0.0))
             if a != b and log_deal <= floor:
                 return float(log_deal)

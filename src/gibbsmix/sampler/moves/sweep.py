@@ -1,10 +1,16 @@
-"""The Gibbs sweep over rows: collapsed, or anchored for speed on larger tables.
+"""The sweep over rows: collapsed, or anchored for speed on larger tables.
 
-A row joins cluster j with weight (n_j − σ) · p(x | the cluster's other rows), and opens a new one
-with the prior's weight times p(x). The draw is Metropolised (Liu 1996), so a row in doubt moves
-more often than by a plain Gibbs step. Sixteen rows are drawn at once. Most stay where they are;
-when one moves, the rows after it are drawn again from the same uniforms. The result is that of a
-sweep that visits one row at a time.
+Given the others, a row is in cluster j with weight (n_j − σ) · p(x | the cluster's other rows), and
+in a new one with the prior's weight times p(x). Lay these probabilities round a circle. The row
+stands on its cluster's arc, at a uniform *phase* that it keeps from one visit to the next. A visit
+turns the circle by min(p, 1 − p), where p is the longest arc. That does not depend on where the row
+stands, so its place stays uniform on the circle, which is the Gibbs law.
+
+A row with odds of four to one then spends every fifth visit in the lesser cluster, and not a random
+fifth. With that noise gone, a cluster that is growing keeps on growing, as if it had momentum.
+
+Sixteen rows are turned at once. Most stay where they are; when one moves, the rows after it are
+turned again from the same phases. The result is that of a sweep that visits one row at a time.
 
 An anchored sweep holds a random run of rows still. A cluster that contains one of these anchors
 cannot empty, so its weight g ~ Gamma(n_j − σ) and its parameters may be drawn and held too, since
@@ -22,14 +28,17 @@ from gibbsmix.core.jit import compiled, inlined
 from gibbsmix.core.simd import (
     LANES,
     Lanes,
+    Mask,
     bits,
     count_from,
     fill,
+    first_lane,
     load,
     lowest_bit,
     maximum,
     minimum,
     store,
+    store_where,
     where,
 )
 from gibbsmix.core.simd_math import exp, uniforms
@@ -46,50 +55,51 @@ from gibbsmix.sampler.moves.clusters import (
     free_slot,
     is_full,
     label,
+    open_slot,
     refresh,
-    set_rank,
 )
 
 _ALL = -1
+_JITTER = 0.1  # Turns fall short by a random share up to this, so that no chain runs in a cycle.
 
 
 @compiled
 def sweep(
     chain: Chain, scratch: Scratch, piece: tuple[int, int], anchors: tuple[int, int], streams: Ints
 ) -> None:
-    """Redraw the cluster of each row in a piece of the table, which is (start, end).
+    """Visit each row in a piece of the table, which is (start, end).
 
     The anchors stand still. They are (first row, count), cyclically, and may lie anywhere.
     `pin` comes before this, and `release` after.
     """
     kernel, urn, tiles, _, clusters = chain
+    pace = _pace(streams)
     for tile in range(piece[0] // LANES, (piece[1] + LANES - 1) // LANES):
         waiting = _free_rows(clusters.rows, piece, anchors, tile)
-        if not waiting:
-            continue
-        u = uniforms(streams)
-        source = target = _ALL
-        while waiting:
-            for rank in range(-1, clusters.used[0]):
-                slot = clusters.slots[rank] if rank >= 0 else EMPTY
+        phases, source, target = load(clusters.phases, tile), _ALL, _ALL
+        while bits(waiting):
+            slots = clusters.slots[: clusters.used[0]]
+            for rank in range(-1, len(slots)):
+                slot = slots[rank] if rank >= 0 else EMPTY
                 if (target == _ALL) | (slot == source) | (slot == target):
                     _score(kernel, tiles, clusters, scratch, tile, slot)
             labels = load(clusters.labels, tile)
-            choices = _choose(urn, clusters, clusters.used[0], scratch, labels, u)
+            choices, turned = _turn(urn, clusters, slots, scratch, labels, phases, pace)
+            store_where(clusters.phases, tile, waiting, turned)
             store(scratch.cumulative, 0, choices)
-            movers = waiting & ~bits(choices == labels)
-            unvisited, waiting = waiting, 0
-            while movers:
+            movers, lane, changed = bits(waiting) & ~bits(choices == labels), 0, False
+            while movers and not changed:
                 lane = lowest_bit(movers)
                 movers &= movers - 1
                 row = tile * LANES + lane
                 source, target = label(clusters, row), int(scratch.cumulative[0, lane])
-                target, changed = _move(kernel, urn, tiles, clusters, row, source, target)
-                if changed:
-                    waiting = unvisited & -(2 << lane)
-                    break
+                target = _new_cluster(clusters, streams) if target == EMPTY else target
+                changed = _move(kernel, urn, tiles, clusters, row, source, target)
+            if not changed:
+                break
             if is_full(clusters):
                 return
+            waiting = waiting & (count_from(0) > lane)
 
 
 @compiled
@@ -101,17 +111,21 @@ def sweep_pinned(
     pinned: int,
     streams: Ints,
 ) -> None:
-    """Move the rows of the pinned clusters among those alone. This writes nothing but labels."""
+    """Move the pinned clusters' rows among those alone. It writes only what is a row's own."""
     kernel, urn, tiles, _, clusters = chain
     store(scratch.scores, EMPTY, -math.inf)
+    slots, pace = clusters.pinned[:pinned], _pace(streams)
     for tile in range(piece[0] // LANES, (piece[1] + LANES - 1) // LANES):
-        labels, movers = load(clusters.labels, tile), 0
-        for slot in clusters.slots[:pinned]:
+        labels, free = load(clusters.labels, tile), fill(0.0) > 0.0
+        for slot in slots:
             _score(kernel, tiles, clusters, scratch, tile, slot)
-            movers |= bits(labels == slot)
-        choices = _choose(urn, clusters, pinned, scratch, labels, uniforms(streams))
+            free = free | (labels == slot)
+        free = free & _free_rows(clusters.rows, piece, anchors, tile)
+        phases = load(clusters.phases, tile)
+        choices, turned = _turn(urn, clusters, slots, scratch, labels, phases, pace)
+        store_where(clusters.phases, tile, free, turned)
         store(scratch.cumulative, 0, choices)
-        movers &= _free_rows(clusters.rows, piece, anchors, tile) & ~bits(choices == labels)
+        movers = bits(free) & ~bits(choices == labels)
         while movers:
             lane = lowest_bit(movers)
             movers &= movers - 1
@@ -122,35 +136,38 @@ def sweep_pinned(
 def pin(
     kernel: Kernel, urn: Urn, clusters: Clusters, anchors: tuple[int, int], rng: Generator
 ) -> int:
-    """Draw the weight and parameters of each cluster that holds an anchor.
-
-    Those clusters go to the front of the slots, where they stay. Return their number.
-    """
-    pinned = 0
+    """Draw the weight and parameters of each cluster that holds an anchor. List and count those."""
     for row in range(anchors[0], anchors[0] + anchors[1]):
         slot = label(clusters, row if row < clusters.rows else row - clusters.rows)
         if not is_drawn(clusters.components[slot]):
             draw(kernel, clusters.statistics[slot], clusters.components[slot], rng)
             weight = gamma(rng, join_weight(urn, size(clusters.statistics[slot])))
             clusters.log_weights[slot, 0] = clusters.log_weights[slot, 1] = math.log(weight)
-            set_rank(clusters, slot, pinned)
-            pinned += 1
+    pinned = 0
+    for slot in clusters.slots[: clusters.used[0]]:
+        clusters.pinned[pinned] = slot
+        pinned += is_drawn(clusters.components[slot])
     return pinned
 
 
 @inlined
 def release(kernel: Kernel, urn: Urn, clusters: Clusters, pinned: int) -> None:
     """Integrate out again what `pin` drew."""
-    for slot in clusters.slots[:pinned]:
+    for slot in clusters.pinned[:pinned]:
         refresh(kernel, urn, clusters, slot)
 
 
 @inlined
-def _free_rows(rows: int, piece: tuple[int, int], anchors: tuple[int, int], tile: int) -> int:
-    """A bit for each row of the tile that is in the piece and is not an anchor."""
+def _free_rows(rows: int, piece: tuple[int, int], anchors: tuple[int, int], tile: int) -> Mask:
+    """The rows of the tile that are in the piece and are not anchors."""
     row = count_from(tile * LANES)
     position = where(row < anchors[0], row + rows, row) - anchors[0]
-    return int(bits((row >= piece[0]) & (row < piece[1]) & (position >= anchors[1])))
+    return (row >= piece[0]) & (row < piece[1]) & (position >= anchors[1])
+
+
+@inlined
+def _pace(streams: Ints) -> float:
+    return float(1.0 - _JITTER * first_lane(uniforms(streams)))
 
 
 @inlined
@@ -158,57 +175,71 @@ def _score(
     kernel: Kernel, tiles: Tiles, clusters: Clusters, scratch: Scratch, tile: int, slot: int
 ) -> None:
     """Log weight plus log density of a tile's rows under one cluster."""
-    own, component = load(clusters.labels, tile) == slot, clusters.components[slot]
-    weight = where(own, clusters.log_weights[slot, 1], clusters.log_weights[slot, 0])
+    own, component = fill(0.0) > 0.0, clusters.components[slot]
+    weight = fill(clusters.log_weights[slot, 0])
+    if not is_drawn(component):
+        own = load(clusters.labels, tile) == slot
+        weight = where(own, clusters.log_weights[slot, 1], weight)
     density = log_density(kernel, component, tiles.values[tile], tiles.codes[tile], own)
     store(scratch.scores, slot, weight + density)
 
 
 @inlined
-def _choose(
-    urn: Urn, clusters: Clusters, count: int, scratch: Scratch, labels: Lanes, u: Lanes
-) -> Lanes:
-    """Each row's slot among the first `count`, or EMPTY for a new cluster.
+def _turn(
+    urn: Urn,
+    clusters: Clusters,
+    slots: Ints,
+    scratch: Scratch,
+    labels: Lanes,
+    phases: Lanes,
+    pace: float,
+) -> tuple[Lanes, Lanes]:
+    """Each row's next slot, or EMPTY for a new cluster, and its phase there.
 
-    Another place j is proposed with probability p_j / (1 − p_own), and accepted with probability
-    (1 − p_own) / (1 − p_j). Where the uniform falls within j's interval is a second uniform.
-    A row that is alone sees K − 1 other clusters, and its new cluster is the one that it has.
+    The circle has the new cluster and then `slots`, in units of its longest arc. A row that is
+    alone sees K − 1 other clusters, and its new cluster is the one that it has.
     """
     best, alone = fill(-math.inf), fill(0.0) > 0.0
-    for rank in range(count):
-        slot = clusters.slots[rank]
+    for slot in slots:
         best = maximum(load(scratch.scores, slot), best)
         if clusters.log_weights[slot, 1] == -math.inf:
             alone = alone | (labels == slot)
-    new = where(alone, log_open_weight(urn, count - 1), log_open_weight(urn, count))
+    new = where(alone, log_open_weight(urn, len(slots) - 1), log_open_weight(urn, len(slots)))
     new += load(scratch.scores, EMPTY)
     best = maximum(new, best)
-    new = exp(new - best)
-    own, others = where(alone, new, 0.0), where(alone, 0.0, new)
-    for rank in range(count):
-        slot = clusters.slots[rank]
-        store(scratch.cumulative, rank, others)
+    circle = exp(new - best)
+    point = phases * circle
+    for rank, slot in enumerate(slots):
+        store(scratch.cumulative, rank, circle)
         odds = exp(load(scratch.scores, slot) - best)
-        own = where(labels == slot, own + odds, own)
-        others = where(labels == slot, others, others + odds)
-    point, proposals, low, high = u * others, fill(EMPTY), fill(0.0), others
-    for rank in range(count):
+        if clusters.log_weights[slot, 1] > -math.inf:
+            point = where(labels == slot, circle + phases * odds, point)
+        circle += odds
+    point = where(labels < 0, phases * circle, point)
+    point += pace * minimum(circle - 1.0, 1.0)
+    point = where(point >= circle, point - circle, point)
+    choices, low, high = where(alone, labels, EMPTY), fill(0.0), circle
+    for rank, slot in enumerate(slots):
         edge = load(scratch.cumulative, rank)
-        proposals = where(point >= edge, clusters.slots[rank], proposals)
+        choices = where(point >= edge, slot, choices)
         low, high = where(point >= edge, edge, low), where(point >= edge, high, minimum(edge, high))
-    accepted = (point - low) * (others - (high - low) + own) < (high - low) * others
-    return where(accepted | (labels < 0), proposals, labels)
+    return choices, (point - low) / (high - low)
+
+
+@inlined
+def _new_cluster(clusters: Clusters, streams: Ints) -> int:
+    """Its place is random, or the circle's order would tell of the rows' past moves."""
+    slot = free_slot(clusters, 0)
+    clear(clusters.components[slot])
+    open_slot(clusters, first_lane(uniforms(streams)))
+    return slot
 
 
 @inlined
 def _move(
     kernel: Kernel, urn: Urn, tiles: Tiles, clusters: Clusters, row: int, source: int, target: int
-) -> tuple[int, bool]:
-    """Move a row. Return its slot, and whether the other rows' probabilities have changed."""
-    if target == EMPTY:
-        target = free_slot(clusters, 0)
-        clear(clusters.components[target])
-        clusters.used[0] += 1
+) -> bool:
+    """Move a row. Return whether the other rows' probabilities have changed."""
     clusters.labels[row] = target
     changed = False
     for side in range(1 + (source >= 0)):
@@ -220,4 +251,4 @@ def _move(
                 refresh(kernel, urn, clusters, slot)
             else:
                 close(clusters, slot)
-    return target, changed
+    return changed

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.convergence import Verdict
 from gibbsmix.core.draws import Draws, Snapshot
 from gibbsmix.sampler.chain.iteration import ENTROPY, LOG_POSTERIOR, PRIOR_VALUES, K
 from gibbsmix.sampler.chain.model import Model
@@ -35,6 +36,14 @@ class Chain:
         """How many it has made."""
         return sum(len(output.trace) for output in self.outputs)
 
+    def traces(self, draws: int) -> list[Floats]:
+        """The first draws of each batch's trace, up to so many. A long trace is slow to join."""
+        ends = np.cumsum([len(output.trace) for output in self.outputs])
+        return [
+            output.trace[: max(draws - end + len(output.trace), 0)]
+            for output, end in zip(self.outputs, ends, strict=True)
+        ]
+
     def output(self) -> Output:
         """All its output as one. Needs at least one draw."""
         if len(self.outputs) > 1:
@@ -49,6 +58,8 @@ class Run:
     seed: int
     goal: Goal
     chains: list[Chain]
+    verdict: Verdict | None = None
+    """The one on which it stopped, if it chose when to."""
 
     @property
     def drawing(self) -> list[Chain]:
@@ -76,7 +87,7 @@ class Run:
 
         About `discard` of the first draws become warm-up, and count toward `draws`.
         """
-        old = self.goal
+        old, self.verdict = self.goal, None
         clusters = max([10, *(int(chain.state.labels.max()) for chain in self.drawing)])
         enough = max(_ENOUGH_PARTITIONS, _ENOUGH_CELLS // model.rows)
         partitions = min(enough, _PARTITION_CELLS // model.rows)
@@ -117,17 +128,18 @@ class Run:
     def traces(self, model: Model) -> dict[str, Floats]:
         """`Draws.traces`, with the base on the scale of the cells."""
         draws, at = self.draws, PRIOR_VALUES + len(model.prior.value_names)
-        tables = [chain.output().trace[:draws] for chain in self.drawing]
 
         def columns(which: int | slice) -> Floats:
-            return np.stack([table[:, which] for table in tables])
+            parts = [part[:, which] for chain in self.drawing for part in chain.traces(draws)]
+            return np.concatenate(parts).reshape(len(self.drawing), draws, *parts[0].shape[1:])
 
         traces = {
             "k": columns(K),
             "entropy": _rounded(columns(ENTROPY), _GRID),
             "log_posterior": _rounded(columns(LOG_POSTERIOR), _GRID * model.rows),
-            **model.prior.traces(columns(slice(PRIOR_VALUES, at))),
         }
+        if model.prior.traces(self.drawing[0].outputs[0].trace[:0, PRIOR_VALUES:at]):
+            traces |= model.prior.traces(columns(slice(PRIOR_VALUES, at)))
         for name, places in model.measure.sampled.items():
             traces[name] = columns(slice(at, at + places.size) if places.ndim else at)
             at += places.size
@@ -136,20 +148,27 @@ class Run:
     def partitions(self) -> Ints:
         """(chain, kept draw, row), with the rows in the sampler's order."""
         kept = -(-self.draws // self.goal.partition_stride)
-        return np.stack([chain.output().partitions[:kept] for chain in self.drawing])
+        return np.stack(
+            [
+                np.concatenate([output.partitions for output in chain.outputs])[:kept]
+                for chain in self.drawing
+            ]
+        )
 
     def collect(self, model: Model) -> Draws:
         """The draws that every chain has made, with the rows in the table's order."""
         partitions = np.take(self.partitions(), model.positions, axis=2)
         prior = slice(PRIOR_VALUES, PRIOR_VALUES + len(model.prior.value_names))
-        stride, snapshots = self.goal.partition_stride, []
+        stride, every = self.goal.partition_stride, self.goal.snapshot_stride
+        draws, snapshots = self.draws, []
         for number, chain in enumerate(self.drawing):
-            trace, _, statistics, bases = chain.output()
-            for i, draw in enumerate(range(0, self.draws, self.goal.snapshot_stride)):
-                labels = partitions[number, draw // stride]
-                snapshots.append(
-                    Snapshot(number, draw, labels, statistics[i], trace[draw, prior], bases[i])
-                )
+            first = 0
+            for trace, _, statistics, bases in chain.outputs:
+                due = range(first + -first % every, min(first + len(trace), draws), every)
+                for draw, own, base in zip(due, statistics, bases, strict=False):
+                    labels, values = partitions[number, draw // stride], trace[draw - first, prior]
+                    snapshots.append(Snapshot(number, draw, labels, own, values, base))
+                first += len(trace)
         return Draws(self.traces(model), partitions, stride, snapshots)
 
 

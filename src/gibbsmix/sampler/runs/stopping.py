@@ -24,6 +24,7 @@ _FIRST_LOOK = 0.5e9  # Little enough that nobody waits for it.
 _FIRST_ITERATIONS = 150, 1500  # The fewest that show a drift, and the most that a toy table needs.
 # A huge table's density is sharp at once, so the fewest fall with the rows, down to this many.
 _FIRST_VISITS, _LEAST_ITERATIONS = 6e6, 24
+_FIRST_WARMUP = 200  # Over ten autocorrelation times, for any run that converges at its first look.
 _LEAST_DRAWS = 16  # Enough to measure the error of the density.
 _FIXED_WARMUP = 100, 1000  # The fewest and most iterations before a given number of draws.
 
@@ -72,7 +73,7 @@ def begin(model: Model, settings: Settings, seed: int) -> Run:
         least, most = _FIRST_ITERATIONS
         least = int(np.clip(_FIRST_VISITS / model.rows, _LEAST_ITERATIONS, least))
         iterations = int(np.clip(affordable / CHAINS, least, most))
-        warmup = int(_MOST_WARMUP * iterations)
+        warmup = min(int(_MOST_WARMUP * iterations), _FIRST_WARMUP)
         draws = max((iterations - warmup) // settings.thin, _LEAST_DRAWS)
     else:
         warmup, draws = int(np.clip(affordable, *_FIXED_WARMUP)), settings.draws
@@ -103,13 +104,15 @@ def go_on(
     traces = run.traces(model)
     verdict = judge(traces, run.partitions())
     if verdict.converged:
+        run.verdict = verdict
         return False
     each = iteration_work(model, model.rows, float(traces["k"].mean()))
     spent = each * run.goal.iterations * len(run.chains)
     budget = settings.budget or (_SMALL_BUDGET if model.rows < _SMALL_TABLE else _BUDGET)
     shortfall = verdict.shortfall
     if model.rows >= _LARGE_TABLE or spent * shortfall > settings.hope * budget:
-        shortfall = (density_error(run) / MOST_DENSITY_ERROR) ** 2
+        run.verdict = verdict._replace(density_error=density_error(run))
+        shortfall = (run.verdict.density_error / MOST_DENSITY_ERROR) ** 2
         budget = settings.budget or max(_DENSITY_BUDGET, _DENSITY_ITERATIONS * each)
         if shortfall <= 1 or spent * shortfall > settings.hope * budget:
             return False
