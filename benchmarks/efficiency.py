@@ -23,6 +23,8 @@ from benchmarks.workloads import fixed_base, six_gaussians
 
 SAMPLERS = ("MAR", "ICS", "SLI")
 CHAINS = 4
+SEEDS = range(501, 504)
+"""Of the simulated tables. The sampler was tuned on others."""
 PEER_SECONDS, LEAST_ITERATIONS = 30, 500
 """A slow sampler's chains are cut to about this time, and it is left out if they get this short."""
 
@@ -36,14 +38,14 @@ def workloads():
     yield "toy, 50 × 1", read("toy.csv"), 50_000, 1_000_000
     yield "galaxies, 82 × 1", read("galaxies.csv") / 1000, 40_000, 200_000
     yield "Old Faithful, 272 × 2", read("faithful.csv"), 20_000, 100_000
-    for rows, columns, draws, theirs, ours in [
-        (2000, 2, 3, 10_000, 50_000),
-        (10_000, 5, 3, 4000, 15_000),
-        (10_000, 20, 1, 500, 4000),
-        (100_000, 5, 1, 1000, 8000),
+    for rows, columns, theirs, ours in [
+        (2000, 2, 10_000, 50_000),
+        (10_000, 5, 4000, 15_000),
+        (10_000, 20, 500, 4000),
+        (100_000, 5, 1000, 8000),
     ]:
-        for seed in range(401, 401 + draws):
-            name = f"{rows:,} × {columns}" + f", table {seed - 400}" * (draws > 1)
+        for number, seed in enumerate(SEEDS, 1):
+            name = f"{rows:,} × {columns}, table {number}"
             yield name, six_gaussians(rows, columns, seed).x, theirs, ours
 
 

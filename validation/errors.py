@@ -17,8 +17,8 @@ ERRORS = [
     Error(
         "n − σ as n",
         "sampler/moves/clusters.py",
-        "math.log(«join_weight(urn, rows)»)",
-        "rows",
+        "slot, 0] = «log_join_weight(urn, rows)»",
+        "math.log(rows)",
         "each_move_alone and collapsed",
     ),
     Error(

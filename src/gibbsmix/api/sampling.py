@@ -47,13 +47,14 @@ def finish(
                 around.checkpoint.write_if_due(model, run)
 
         try:
-            reach_goal(model, run, executor, watch)
-            # The next goal is set on a copy, so that an interrupt never leaves a run between two.
-            while settings.draws is None and go_on(model, further := run.copy(), settings, error):
-                run = further
+            is_short = True
+            while is_short:
                 reach_goal(model, run, executor, watch)
-            if settings.draws is None:
-                run.verdict = further.verdict
+                # Goals are set on a copy, so that an interrupt never leaves a run between two.
+                further = run.copy()
+                further.aim(model, run.goal.draws, len(run.chains))  # K may have outgrown the room.
+                is_short = settings.draws is None and go_on(model, further, settings, error)
+                run = further
         except KeyboardInterrupt:
             if not any(chain.draws for chain in run.chains):
                 raise

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import exprel
 
 from gibbsmix.core.jit import inlined
 from gibbsmix.core.simd import (
@@ -44,6 +45,16 @@ def _exponent(builder: Any, value: Any) -> Any:
     return builder.bitcast(builder.add(builder.ashr(shifted, _words(52)), rounder), DOUBLES)
 
 
+def _exp_coefficients() -> tuple[float, ...]:
+    """Interpolate (eʳ − 1) / r, which keeps e⁰ = 1 and needs two terms fewer than Taylor."""
+    ends = [-_LOG_2 / 2, _LOG_2 / 2]
+    fitted = np.polynomial.Chebyshev.interpolate(exprel, 8, ends)
+    return 1.0, *map(float, fitted.convert(kind=np.polynomial.Polynomial).coef)
+
+
+_EXP = _exp_coefficients()
+
+
 @inlined
 def exp(x: Lanes) -> Lanes:
     """eˣ for x ≤ 700, to a relative 1e-13. Zero below −700."""
@@ -51,11 +62,11 @@ def exp(x: Lanes) -> Lanes:
     r = x - (rounded - _ROUNDER) * _LOG_2
     r2 = r * r
     r4 = r2 * r2
-    # Taylor's series, grouped so that its parts are computed side by side.
-    low = (1.0 + r) + r2 * (1 / 2 + r * (1 / 6))
-    middle = (1 / 24 + r * (1 / 120)) + r2 * (1 / 720 + r * (1 / 5040))
-    high = (1 / 40320 + r * (1 / 362880)) + r2 * (1 / 3628800 + r * (1 / 39916800))
-    return where(x > -700.0, _scale_by(low + r4 * (middle + r4 * high), rounded), 0.0)
+    # The terms are grouped so that they are computed side by side.
+    low = (1.0 + r * _EXP[1]) + r2 * (_EXP[2] + r * _EXP[3])
+    middle = (_EXP[4] + r * _EXP[5]) + r2 * (_EXP[6] + r * _EXP[7])
+    series = low + r4 * (middle + r4 * (_EXP[8] + r * _EXP[9]))
+    return where(x > -700.0, _scale_by(series, rounded), 0.0)
 
 
 @inlined

@@ -16,7 +16,15 @@ from gibbsmix.kernels.gaussian.factor import Factor
 from gibbsmix.kernels.gaussian.focus import Focus
 from gibbsmix.kernels.gaussian.full import Full
 from gibbsmix.kernels.gaussian.hyperparameters import MEAN_PRECISION, SCALE_SHAPE, Hyperpriors
-from gibbsmix.kernels.layout import COMPONENT_TAIL, DOF, Block, Costs, Kernel, diagonal_places
+from gibbsmix.kernels.layout import (
+    COMPONENT_TAIL,
+    DOF,
+    SHARED,
+    Block,
+    Costs,
+    Kernel,
+    diagonal_places,
+)
 
 
 @dataclass(frozen=True)
@@ -83,6 +91,11 @@ class Measure:
             "scale": laws.columns[SCALE_SHAPE].any() and not self.period,
         }
         return {name: places[name] for name, is_sampled in has_law.items() if is_sampled}
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether a new cluster's density stays the same through a run of the compiled loop."""
+        return not (self.laws.active or self.start.switches or self.start.structure == SHARED)
 
     def cluster_variances(self, bases: Floats) -> Floats:
         """(draw, column): a typical cluster's variance, diag(Ψ) / ν, under each of these bases."""

@@ -23,7 +23,7 @@ from gibbsmix.priors.k_law.stirling import log_stirling
 from gibbsmix.priors.measures.sticks import seat
 from gibbsmix.priors.parameters import draw, spell_call
 from gibbsmix.priors.special import log_rising
-from gibbsmix.priors.urn import DISCOUNT, LOG_MASS, Updates, Urn, family_code
+from gibbsmix.priors.urn import DISCOUNT, LOG_MASS, MEMO_PLACES, Updates, Urn, family_code
 
 Seed: TypeAlias = int | Generator | None
 
@@ -156,7 +156,8 @@ class Prior(ABC):
             self._fixed(),
         ]
         log_new = self._log_new(rows, state, np.arange(capacity + 1.0))
-        return Urn(family_code(self.symbol), state, np.array(hyper, np.float64), log_new)
+        memo = np.full((2, MEMO_PLACES, 2), np.nan)
+        return Urn(family_code(self.symbol), state, np.array(hyper, np.float64), log_new, memo)
 
     def traces(self, values: Floats) -> dict[str, Floats]:
         """The sampled parameters by name, from `Urn.values` stacked on any leading axes."""

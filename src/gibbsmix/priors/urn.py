@@ -21,6 +21,8 @@ DISCOUNT_A, DISCOUNT_B, MASS_SHAPE, MASS_RATE, FIXED = range(5)
 # A sampled discount stays between these, so that 1 / σ and 1 − σ can be computed.
 LEAST_DISCOUNT, MOST_DISCOUNT = 1e-200, 1.0 - 1e-15
 
+MEMO_PLACES = 1024
+
 
 class Urn(NamedTuple):
     """A row joins a cluster of m rows with weight m − σ, or opens one with weight exp(log_new[K]).
@@ -36,6 +38,8 @@ class Urn(NamedTuple):
     """Fixed settings: which parameters are sampled, and their hyperpriors."""
     log_new: Floats
     """The log weight of a new cluster beside K others, K = 0..capacity; −∞ where impossible."""
+    memo: Floats
+    """(log or log Γ, place, argument or value), of the weights that were last asked for."""
 
 
 class Updates(NamedTuple):
@@ -59,6 +63,20 @@ def join_weight(urn: Urn, size: float) -> float:
 
 
 @inlined
+def log_join_weight(urn: Urn, size: float) -> float:
+    """Its log."""
+    return _remembered(urn, size, False)
+
+
+@inlined
+def _remembered(urn: Urn, size: float, is_gamma: bool) -> float:
+    weight, entry = join_weight(urn, size), urn.memo[int(is_gamma), int(size) & (MEMO_PLACES - 1)]
+    if entry[0] != weight:
+        entry[0], entry[1] = weight, math.lgamma(weight) if is_gamma else math.log(weight)
+    return float(entry[1])
+
+
+@inlined
 def log_open_weight(urn: Urn, clusters: int) -> float:
     """The log weight with which a row opens a cluster beside this many others."""
     return float(urn.log_new[clusters])
@@ -67,20 +85,20 @@ def log_open_weight(urn: Urn, clusters: int) -> float:
 @inlined
 def log_cluster_weight(urn: Urn, size: float) -> float:
     """The log product of the weights with which rows joined a cluster, up to a constant."""
-    return math.lgamma(join_weight(urn, size))
+    return _remembered(urn, size, True)
 
 
 @compiled
 def log_sizes(urn: Urn, sizes: Floats) -> float:
     """log Π (1 − σ)_(n_j − 1)."""
     first = 1.0 - urn.values[DISCOUNT]
-    log_gamma = math.lgamma(first)
+    log_gamma = log_cluster_weight(urn, 1.0)
     total = 0.0
     for j in range(len(sizes)):
         if first > 1e4:
             total += log_rising_one(first, sizes[j] - 1.0)
         elif sizes[j] > 1:
-            total += math.lgamma(first + (sizes[j] - 1.0)) - log_gamma
+            total += log_cluster_weight(urn, sizes[j]) - log_gamma
     return total
 
 

@@ -65,6 +65,7 @@ def _check_state(model: Model, state: State, goal: Goal) -> None:
 def _check_moves(moves: Moves) -> None:
     _require("moves", all(0 <= value < math.inf for value in moves))
     _require("moves", _are_whole([moves.pieces, moves.blocks], 0) and moves.anchored <= 1)
+    _require("moves", _are_whole([moves.base_steps], 1))
     _require("moves", moves.blocks <= _MOST_BLOCKS)
 
 

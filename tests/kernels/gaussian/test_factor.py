@@ -90,7 +90,11 @@ def test_chosen_features_are_exact(monkeypatch, case):
     exact = exact_posterior(cells, case == "learned_scale")
     harness.assert_matches(fit, exact)
     sets = [SETS.index(sorted(row[row >= 0])) for row in bases_of(fit)["features"]]
-    reference.assert_chain_mean(np.reshape(sets, (4, -1, 1)) == np.arange(len(SETS)), exact.grid)
+    # A run may never visit the two rarest sets, and then has no standard error for them. So they
+    # count with the other pair here, and the next test makes them common.
+    pooled = np.minimum(np.arange(len(SETS)), 3)
+    visits = pooled[np.reshape(sets, (4, -1, 1))] == np.arange(4)
+    reference.assert_chain_mean(visits, np.bincount(pooled, exact.grid))
 
 
 def test_the_choice_of_features_alone_is_exact():

@@ -30,12 +30,9 @@ from gibbsmix.sampler.moves.sweep import pin, release, sweep
 K, ENTROPY, LOG_POSTERIOR, PRIOR_VALUES = range(4)
 """The columns of a trace. The prior's values are followed by the base's sampled ones."""
 
-BASE_STEPS = 3
-"""The clusters' parameters and the base hold each other in place, so they take turns this often."""
-
 
 class Moves(NamedTuple):
-    """What one iteration does to the partition. Latents and hyperparameters are always updated."""
+    """What one iteration does. Latents and the prior's parameters are always updated."""
 
     pieces: int
     """How many pieces the sweep is made in, each with fresh anchors. Zero gives no sweep."""
@@ -45,6 +42,8 @@ class Moves(NamedTuple):
     """Pairs of rows that are picked for one per iteration, on average."""
     blocks: int = 0
     """How many blocks the rows are cut into for threads, in a sweep of one piece. Or none."""
+    base_steps: int = 1
+    """How often the clusters' parameters and the base take turns."""
 
 
 class Batch(NamedTuple):
@@ -126,7 +125,7 @@ def iterate(
             sizes[rank] = size(clusters.statistics[slots[rank]])
         update_urn(urn, sizes, rows, rng)
         changed = draw_common(kernel, clusters.statistics, slots, scratch.work, rng)
-        for step in range(BASE_STEPS if laws.active else int(latent)):
+        for step in range(moves.base_steps if laws.active else int(latent)):
             for slot in slots:
                 draw_numeric(kernel, clusters.statistics[slot], clusters.components[slot], rng)
             if latent and not step and not _recount(chain, scratch, blocks, streams, latent):

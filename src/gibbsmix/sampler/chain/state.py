@@ -77,9 +77,12 @@ def _attempt(
         latents[:] = state.latents
     values = model.tiles.values if latents is None else latents
     tiles = Tiles(values[:tile_count], model.tiles.codes[:tile_count])
-    labels = np.full(tile_count * LANES, -1, np.int32)
+    labels = aligned((tile_count * LANES,), np.int32)
+    labels[:] = -1
     labels[: batch.placed] = state.labels + 1
     statistics, components = measure.room(capacity)
+    empty_scores = aligned((len(labels) if measure.is_fixed and latents is None else 0,))
+    empty_scores[:] = np.nan
     bits, streams = np.random.PCG64(0), state.streams.copy()
     bits.state = state.generator  # type: ignore[assignment]
     rng = np.random.Generator(bits)
@@ -93,6 +96,7 @@ def _attempt(
         statistics=statistics,
         components=components,
         log_weights=np.zeros((capacity, 2)),
+        empty_scores=empty_scores,
     )
 
     def room() -> Scratch:

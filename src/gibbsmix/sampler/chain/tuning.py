@@ -20,9 +20,11 @@ from gibbsmix.sampler.chain.peeling import peel
 from gibbsmix.sampler.chain.state import Output, State
 from gibbsmix.sampler.moves.split_merge import SPLIT_CHANCE
 
-# Drawn parameters cling to their rows. So the anchored sweep pays from this many rows for each
-# parameter, though never on a tiny table and always on a large one.
-_ANCHORED_FROM, _TINY, _LARGE = 2.5, 64, 1000
+# Drawn parameters cling to their rows. So the anchored sweep pays from this many rows for each of a
+# cluster's parameters, though never on a tiny table and always on a large one.
+_ANCHORED_FROM, _TINY, _LARGE = 22, 64, 1000
+# Drawn parameters also hold the base in place. On a large table the partition is slower still.
+_BASE_STEPS = 3
 # Anchors stand still, so few are taken: enough that a cluster of average size is sure to hold one.
 _MOST_ANCHORED, _ANCHORS_PER_CLUSTER = 1 / 8, 14
 _MOST_PIECES = 16  # Fresh parameters more often than this no longer help clusters to drift.
@@ -104,15 +106,16 @@ def choose_moves(model: Model, rows: int, labels: Ints) -> Moves:
     split = sum(shares**2) * (costs.deal + rows) + sum(shares**3) * costs.dealt * rows
     proposal = 50 + costs.factor + 2 * SPLIT_CHANCE * split
     rate = float(_split_merge_share(rows) * (costs.sweep + costs.rest) / proposal)
-    if rows < np.clip(_ANCHORED_FROM * len(shares) * model.measure.cluster_numbers, _TINY, _LARGE):
-        return Moves(1, 0.0, rate)
+    steps = _BASE_STEPS if rows < _LARGE else 1
+    if rows < np.clip(_ANCHORED_FROM * model.measure.cluster_numbers, _TINY, _LARGE):
+        return Moves(1, 0.0, rate, 0, steps)
     # Few anchors leave the small clusters collapsed. Drawn parameters would hold on to their rows.
     anchors = min(_MOST_ANCHORED * rows, _ANCHORS_PER_CLUSTER * len(shares))
     if rows >= _BLOCKS_FROM:  # A cluster with no anchor moves in one block alone, so take more.
         return Moves(1, min(_BLOCKS * anchors / rows, _MOST_ANCHORED), rate, _BLOCKS)
     # Drawing parameters more often lets overlapping clusters drift further in one sweep.
     pieces = math.sqrt(costs.sweep / (7 * len(shares) * costs.factor + 4 * anchors))
-    return Moves(int(np.clip(pieces, 1, _MOST_PIECES)), anchors / rows, rate)
+    return Moves(int(np.clip(pieces, 1, _MOST_PIECES)), anchors / rows, rate, 0, steps)
 
 
 def _retuned(model: Model, state: State, rows: int) -> Moves:

@@ -9,7 +9,7 @@ from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.jit import compiled, inlined
 from gibbsmix.core.tiles import Tiles
 from gibbsmix.kernels.cluster import Intervals, Kernel, Workspace, clear, predict, size
-from gibbsmix.priors.urn import Urn, join_weight
+from gibbsmix.priors.urn import Urn, log_join_weight
 
 SPARE_SLOTS = 3
 """Free slots that are always there for a move to build its proposal in."""
@@ -38,6 +38,9 @@ class Clusters(NamedTuple):
     """(slot, entry): each cluster's predictive density, except within a move that draws it."""
     log_weights: Floats
     """(slot, 2): the log prior weight of a cluster for other rows, and for its own."""
+    empty_scores: Floats
+    """Each row's log density in a new cluster, or NaN until a sweep needs it. It has no entries
+    unless both the base and the rows are fixed."""
 
 
 Chain = tuple[Kernel, Urn, Tiles, Intervals, Clusters]
@@ -65,8 +68,8 @@ def refresh(kernel: Kernel, urn: Urn, clusters: Clusters, slot: int) -> None:
     """Bring a cluster's predictive density and weights up to date with its statistics."""
     predict(kernel, clusters.statistics[slot], clusters.components[slot])
     rows = size(clusters.statistics[slot])
-    clusters.log_weights[slot, 0] = math.log(join_weight(urn, rows))
-    clusters.log_weights[slot, 1] = math.log(join_weight(urn, rows - 1.0) if rows > 1.0 else 0.0)
+    clusters.log_weights[slot, 0] = log_join_weight(urn, rows)
+    clusters.log_weights[slot, 1] = log_join_weight(urn, rows - 1.0) if rows > 1.0 else -math.inf
 
 
 @compiled

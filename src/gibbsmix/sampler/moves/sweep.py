@@ -77,12 +77,15 @@ def sweep(
     for tile in range(piece[0] // LANES, (piece[1] + LANES - 1) // LANES):
         waiting = _free_rows(clusters.rows, piece, anchors, tile)
         phases, source, target = load(clusters.phases, tile), _ALL, _ALL
+        is_known = _recall_empty(clusters, scratch, tile)
         while bits(waiting):
             slots = clusters.slots[: clusters.used[0]]
-            for rank in range(-1, len(slots)):
+            for rank in range(0 if is_known else -1, len(slots)):
                 slot = slots[rank] if rank >= 0 else EMPTY
                 if (target == _ALL) | (slot == source) | (slot == target):
                     _score(kernel, tiles, clusters, scratch, tile, slot)
+            if len(clusters.empty_scores) and not is_known:
+                store(clusters.empty_scores, tile, load(scratch.scores, EMPTY))
             labels = load(clusters.labels, tile)
             choices, turned = _turn(urn, clusters, slots, scratch, labels, phases, pace)
             store_where(clusters.phases, tile, waiting, turned)
@@ -168,6 +171,15 @@ def _free_rows(rows: int, piece: tuple[int, int], anchors: tuple[int, int], tile
 @inlined
 def _pace(streams: Ints) -> float:
     return float(1.0 - _JITTER * first_lane(uniforms(streams)))
+
+
+@inlined
+def _recall_empty(clusters: Clusters, scratch: Scratch, tile: int) -> bool:
+    """Put a tile's scores in a new cluster where `_score` would, if they are known."""
+    if not len(clusters.empty_scores) or math.isnan(clusters.empty_scores[tile * LANES]):
+        return False
+    store(scratch.scores, EMPTY, load(clusters.empty_scores, tile))
+    return True
 
 
 @inlined

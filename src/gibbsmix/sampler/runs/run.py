@@ -100,8 +100,9 @@ class Run:
         self.goal = Goal(
             old.warmup + discard * old.thin, draws - discard, old.thin, sparse, sparser, old.moves
         )
+        thins = discard or (sparse, sparser) != (old.partition_stride, old.snapshot_stride)
         for chain in self.chains:
-            if chain.outputs:
+            if thins and chain.outputs:
                 trace, labels, statistics, bases = chain.output()
                 kept = slice(discard // old.partition_stride, None, sparse // old.partition_stride)
                 full = slice(discard // old.snapshot_stride, None, sparser // old.snapshot_stride)

@@ -90,7 +90,7 @@ def _pinned_bells(fits: Fits, draws: Ints, rows: Bools, pieces: Ints, gain: floa
         own.remove(gone)
 
     some, count = thinned(rows, _BORDER_ROWS)[0], len(own)
-    chances, weights = _chances(pool, draws, some, votes, own), pool.weights[some]
+    chances, weights = _chances(fits, draws, some, votes, own), pool.weights[some]
     weights = weights / weights.sum()
     while _moved(chances, weights) > _PINNED:
         if count - len(own) == _LOOSE_PAIRS:
@@ -136,13 +136,11 @@ def _has_slab(bells: Mixtures) -> bool:
     return bool(np.linalg.eigvalsh(whiten @ bells.covariances @ whiten.T).min() < _SLAB)
 
 
-def _chances(pool: Pool, draws: Ints, rows: Ints, votes: Ints, own: list[int]) -> Floats:
-    """(draw, row, piece)."""
-    cells, places = pool.cells.take(rows), np.full(votes.max() + 2, -1)
-    places[own] = np.arange(len(own))
-    picks = draws[spaced(len(draws), _BORDER_DRAWS)]
-    each = np.array([pool.chances(places[votes], pick, cells) for pick in picks[:, None]])
-    return np.pad(each, ((0, 0), (0, 0), (0, len(own) - each.shape[2])))
+def _chances(fits: Fits, draws: Ints, rows: Ints, votes: Ints, own: list[int]) -> Floats:
+    """(draw, row, piece), given that a row is in one of these pieces."""
+    owners, picks = fits.pool.mixtures.owners, draws[spaced(len(draws), _BORDER_DRAWS)]
+    each = np.array([fits.chances(d, rows) @ (votes[owners == d, None] == own) for d in picks])
+    return np.asarray(each / each.sum(axis=2, keepdims=True).clip(1e-300))
 
 
 def _moved(chances: Floats, weights: Floats) -> float:

@@ -25,6 +25,7 @@ class Fits:
     def __init__(self, pool: Pool, least: int) -> None:
         self.pool = pool
         self._drawn: dict[tuple[int, ...], Floats] = {}
+        self._chances: dict[tuple[int, bytes], Floats] = {}
         picked = np.isin(pool.mixtures.owners, spaced(len(pool.mixtures), _DENSITY_DRAWS))
         self._draws = pool.mixtures.take(picked)
         sizes = np.concatenate([draw.sizes for draw in pool.snapshots])
@@ -56,6 +57,14 @@ class Fits:
         """One Gaussian for each of these votes, which are in ascending order."""
         places = np.where(np.isin(votes, which), np.searchsorted(which, votes), -1)
         return pooled(self._clusters[0], places)
+
+    def chances(self, draw: int, rows: Ints) -> Floats:
+        """(row, cluster of this draw). Each half of the chains asks for the same again."""
+        if (key := (draw, rows.tobytes())) not in self._chances:
+            clusters = self.pool.mixtures.take(self.pool.mixtures.owners == draw)
+            own = np.eye(len(clusters.weights))
+            self._chances[key] = clusters.score(self.pool.cells.take(rows), own)[1]
+        return self._chances[key]
 
     def _lost(self, bells: Mixtures, rows: Bools, without: tuple[int, ...]) -> float:
         some, each = thinned(rows, _DENSITY_ROWS)

@@ -48,7 +48,8 @@ class Search:
         """The natural groups according to these draws."""
         pool = self.pool
         some = np.intersect1d(draws, self._looked_at)
-        linked = np.array([self._linked(draw) for draw in (some if len(some) else draws)])
+        some = some if len(some) else draws
+        linked = np.array([self._linked(draw) for draw in some])
         parted = self._without_strays(consensus(linked, pool.weights))
         pieces = consensus(pool.clusters[draws], pool.weights)
         homes = np.array([np.bincount(parted[pieces == k]).argmax() for k in np.unique(pieces)])
@@ -56,7 +57,7 @@ class Search:
         labels, paired = parted.copy(), np.zeros(len(parted), bool)
         for group in range(parted.max() + 1):
             rows = parted == group
-            within, paired[rows] = bells.bells_within(self._fits, draws, rows, pieces)
+            within, paired[rows] = bells.bells_within(self._fits, some, rows, pieces)
             labels[rows] = labels.max() + 1 + within
         labels = compact(labels)
         labels = np.argsort(np.argsort(-np.bincount(labels, pool.weights), kind="stable"))[labels]

@@ -99,18 +99,20 @@ def _split(x: Floats, shares: Floats, group: int) -> Floats:
 def _fit(x: Floats, shares: Floats, rounds: int = _ROUNDS) -> tuple[float, Floats]:
     """EM from these probabilities. The log likelihood lacks its constant."""
     rows, columns = x.shape
-    pairs = (x[:, :, None] * x[:, None, :]).reshape(rows, -1)
+    (i, j), places = np.tril_indices(columns), np.zeros((columns, columns), int)
+    places[i, j] = places[j, i] = np.arange(len(i))
+    pairs, halves = x.T[i] * x.T[j], np.where(i == j, 0.5, 1.0)
     for _ in range(rounds):
         sizes = shares.sum(axis=1) + 1e-9
         means = shares @ x / sizes[:, None]
-        squares = (shares @ pairs / sizes[:, None]).reshape(-1, columns, columns)
+        squares = (shares @ pairs.T / sizes[:, None])[:, places]
         ridge = (_RIDGE + 1 / sizes[:, None, None]) * np.eye(columns)
         precisions = np.linalg.inv(squares - means[:, :, None] * means[:, None, :] + ridge)
         pulls = np.einsum("kij,kj->ki", precisions, means)
         levels = (
             np.log(sizes / rows) + (np.linalg.slogdet(precisions)[1] - (pulls * means).sum(1)) / 2
         )
-        logs = levels[:, None] + pulls @ x.T - precisions.reshape(len(sizes), -1) @ pairs.T / 2
+        logs = levels[:, None] + pulls @ x.T - (precisions[:, i, j] * halves) @ pairs
         top = logs.max(axis=0)
         totals = (shares := np.exp(logs - top)).sum(axis=0)
         shares /= totals
