@@ -1,6 +1,5 @@
 """The results of `fit` and `compare`, as files, as text and as JSON."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -69,15 +68,13 @@ class Delivery:
         earlier = None if self.job.like is None else self.job.like.assigned
         if earlier is not None and (moves := movements(labels, earlier)) is not None:
             private["moves"] = moves
-        with self.job.writing(self.job.out) as folder, ThreadPoolExecutor(1) as beside:
-            # Saving a fit is mostly compiled work, and the rest mostly Python.
-            saving = beside.submit(self.fit.save, folder / "fit.nc", self.segments)
+        with self.job.writing(self.job.out) as folder:
+            self.fit.save(folder / "fit.nc", self.segments)
+            self._write_traces(folder)
             self.segments.save(folder / "model.nc")
             for name, table in (private | self.tables).items():
                 outputs.write_table(table, folder / f"{name}.csv")
             self.report.write(folder / "report.html")
-            saving.result()
-            self._write_traces(folder)
             return sorted(path.name for path in folder.iterdir())
 
     def _write_traces(self, folder: Path) -> None:
