@@ -41,9 +41,8 @@ _STAGE, _STAGE_WORK = 100, 5e7  # Iterations of a start, or the work on each sub
 # A subsample is peeled up to this many rows for each of a cluster's parameters. By then a group of
 # one row in 250 has shown itself, and later peels would not have the time to melt.
 _PEELED_ROWS = 1000
-_STARTING_PAIRS = (
-    8.0  # Proposals are cheap among a start's many clusters, but not once K has fallen.
-)
+# Proposals are cheap among a start's many clusters, but no longer once K has fallen.
+_STARTING_PAIRS = 8.0
 GUESSED_CLUSTERS = 10  # For the work of an iteration, before any has been made.
 # A sparing start charges this many nats for a cluster, for each row in one of average size. Groups
 # that stand apart gain over twice that. The cap keeps a small group beside large ones.
