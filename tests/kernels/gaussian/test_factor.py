@@ -31,7 +31,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::gibbsmix.ConvergenceWarning")
 PRIOR, KAPPA, WIDTH = PRIORS["pitman_yor"], 0.4, 0.7
 CENTRE, COVARIANCE = np.array([0.1, -0.2]), np.array([[1.3, 0.6], [0.6, 0.9]])
 DIRECTIONS = np.array([[1.0, 0.0, 0.5], [0.0, 1.0, 0.6]])
-FLOORS, LOG_SIZES, DOFS = np.array([0.05, 0.3, 0.1]), np.array([0.0, 0.9]), (3.5, 5.0)
+FLOORS, LOG_SIZES, DOFS = np.array([0.05, 1.0, 0.1]), np.array([0.0, 0.9]), (3.5, 5.0)
 SETS = [list(s) for r in (1, 2) for s in itertools.combinations(range(3), r)]
 EXACT = cells_of(ROWS[:6, :2])
 
