@@ -1,7 +1,7 @@
 """Array indexing in compiled code, without Python's rule that −1 is the last element.
 
-numba tests every signed index for that, which is a third of the instructions in a loop over a few
-columns. It skips the test for an unsigned one, so this compiler pass makes each index unsigned.
+numba tests every signed index for that, which costs a sweep over a few columns about an eighth of
+its time. It skips the test for an unsigned one, so this compiler pass makes each index unsigned.
 Only a constant may still count from the end. `NUMBA_BOUNDSCHECK=1` catches any other that does.
 """
 
@@ -15,10 +15,10 @@ from numba.extending import intrinsic
 def _unsigned_type(kind: Any) -> Any:
     if isinstance(kind, types.BaseTuple):
         return types.BaseTuple.from_types([_unsigned_type(part) for part in kind])
-    return types.uintp if isinstance(kind, types.Integer) and not _is_constant(kind) else kind
+    return types.uintp if isinstance(kind, types.Integer) and not _counts_from_end(kind) else kind
 
 
-def _is_constant(kind: Any) -> bool:
+def _counts_from_end(kind: Any) -> bool:
     return isinstance(kind, types.Literal) and kind.literal_value < 0
 
 

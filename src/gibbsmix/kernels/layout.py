@@ -31,7 +31,8 @@ SHARED_LOG_DET = -2
 BASE_TAIL = 2
 
 # The last entries of a component. With q = |W(x − mean)|², its log density is
-# constant + power · log(1 + gain · q), or constant + gain · q if it is Gaussian.
+# constant + power · log(1 + gain · q), or constant + gain · q with a shared covariance, or
+# constant − q / 2 once it is drawn.
 # The OWN_ entries apply to the cluster's own rows, and leave the row out.
 CONSTANT, POWER, GAIN = -1, -2, -3
 OWN_CONSTANT, OWN_POWER, OWN_GAIN = -4, -5, -6

@@ -66,20 +66,22 @@ def bells_within(fits: Fits, draws: Ints, rows: Bools, pieces: Ints) -> tuple[In
     """
     votes = fits.pool.votes(pieces)
     own = np.intersect1d(pieces[rows], votes).tolist()
-    votes[np.isin(votes, own)] = min(own, default=-1)
-    gain = fits(votes, rows) if len(own) > 1 else 0.0
+    as_one = np.where(np.isin(votes, own), min(own, default=-1), votes)
+    gain = fits(as_one, rows) if len(own) > 1 else 0.0
     if gain >= _PAYS * math.log(fits.pool.weights[rows].sum()):
-        if (found := _pinned_bells(fits, draws, rows, pieces, gain)) is not None:
+        if (found := _pinned_bells(fits, draws, rows, pieces, votes, gain)) is not None:
             return found, False
         are_few = fits.pool.mixtures.columns and len(own) <= 2 + _LOOSE_PAIRS
-        if are_few and (found := _clear_pair(fits, rows, votes, own[0], gain)) is not None:
+        if are_few and (found := _clear_pair(fits, rows, as_one, own[0], gain)) is not None:
             return found, True
     return np.zeros(np.count_nonzero(rows), int), False
 
 
-def _pinned_bells(fits: Fits, draws: Ints, rows: Bools, pieces: Ints, gain: float) -> Ints | None:
+def _pinned_bells(
+    fits: Fits, draws: Ints, rows: Bools, pieces: Ints, votes: Ints, gain: float
+) -> Ints | None:
     """The pieces themselves, if one Gaussian for each fits and the draws agree on their borders."""
-    pool, labels, votes = fits.pool, pieces.copy(), fits.pool.votes(pieces)
+    pool, labels, votes = fits.pool, pieces.copy(), votes.copy()
     own = np.intersect1d(pieces[rows], votes).tolist()
     noise = _FITS * math.log(pool.weights[rows].sum())
     if fits(votes, rows) > max(noise, _HIDDEN * gain) or _has_slab(fits.bells(votes, own)):

@@ -9,7 +9,7 @@ from gibbsmix.core.cells import Cells
 from gibbsmix.kernels.mixtures import Mixtures
 
 _POINTS, _STEPS = 4000, 50
-"""Of `nearest_pair`. In a few columns, they leave under 0.005 nats a row to gain."""
+"""Of `nearest_pair`. Where the two overlap, EM is slow, and 20 steps leave them too near."""
 
 
 def pooled(mixtures: Mixtures, labels: Ints) -> Mixtures:
