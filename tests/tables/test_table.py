@@ -104,11 +104,14 @@ def test_all_missing_rows_and_repeated_ids_are_kept():
     assert "repeat" in table.decisions.reason["CustomerID"]
 
 
-def test_a_totals_row_in_a_frame_is_kept_with_a_warning():
+def test_a_totals_row_in_a_frame_is_kept_without_its_numbers():
     frame = customers()[["height", "spend"]]
     frame.loc[ROWS] = frame.sum()
     with pytest.warns(UserWarning, match="totals"):
-        assert prepare(frame).cells.rows == ROWS + 1
+        table = prepare(frame)
+    assert table.cells.rows == ROWS + 1
+    assert table.frame.spend.sum() == pytest.approx(frame.spend[ROWS])
+    assert table.encoding.scales == prepare(frame[:ROWS]).encoding.scales
 
 
 def test_dates_that_could_go_either_way_are_not_guessed():

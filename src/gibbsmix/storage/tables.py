@@ -38,6 +38,7 @@ def pack_table(table: Table) -> Contents:
         for name, column in table.frame.select_dtypes("category").items()
     }
     facts = {"encoding": table.encoding.to_dict(), "id_names": names, "levels": levels}
+    facts["reconciliation"] = table.reconciliation
     facts["messages"] = {
         name: [one.cause, *(part if isinstance(part, str) else asdict(part) for part in one.remedy)]
         for name, one in table.messages.items()
@@ -64,4 +65,5 @@ def unpack_table(saved: Contents) -> Table:
         name: Message(cause, *(part if isinstance(part, str) else Option(**part) for part in parts))
         for name, (cause, *parts) in saved.facts.get("messages", {}).items()
     }
-    return Table(frame, index, decisions, encoding, encoding.encode(frame), people, messages)
+    cells, reconciliation = encoding.encode(frame), saved.facts.get("reconciliation")
+    return Table(frame, index, decisions, encoding, cells, people, messages, reconciliation)

@@ -9,7 +9,7 @@ _PERSON = (
     "|visitor|subscriber|shopper|buyer|guest|donor|player|respondent|participant|kunde|kunden)"
 )
 _ACCOUNT = "(account|acct|card|household|policy|contract|loyalty)"
-_EVENT = "(order|invoice|transaction|record|row|serial|ticket|case|session|event)"
+_EVENT = "(order|invoice|transaction|record|row|serial|ticket|case|session|event|visit|booking)"
 _THING = (
     "(store|shop|product|item|region|country|state|city|branch|channel|category|type|segment|group"
     "|class|cluster|plan|tier|campaign|brand|department|dept|district|status|source|market)"
@@ -28,7 +28,14 @@ _OWNERS = {
         "thing": _THING,
     }.items()
 }
-_CONTACT = re.compile(r"(.* )?(e ?mail( address)?|login|user ?name|(tele)?phone( number)?)")
+_CONTACT = re.compile(
+    r"(.* )?(e ?mail( address)?|login|user ?name"
+    rf"|((tele|cell )?phone|tel|mobile|handy|t[eé]l[eé](fon|fono|fone|phone))( ?{_NUMBERED})?)"
+)
+_WHOLE_NAME = "((full )?name|nom|nombre|nome|naam)"
+_NAME_PART = re.compile(
+    "(.* )?((first|last|middle|given|family|sur|fore|nick|vor|nach) ?name|pr[eé]nom|apellidos?)"
+)
 _OTHER_PARTY = re.compile(r"\b(referr\w*|parent|manager|rep|owner|assigned|by)\b")
 _ROW_NUMBER = re.compile(r"unnamed \d+|index|row ?(names?)?|obs|no|nr|")
 _POSTAL = re.compile(
@@ -48,7 +55,10 @@ _GROUPING = re.compile(
     r"(.* )?(type|category|class|cluster|segment|group|region|channel|country|state|branch|status"
     r"|label)|month|quarter|qtr|weekday|day of week|store|city|district|department|dept"
 )
-_DATE = re.compile(r"(.* )?(date|dt|datum|dob|joined|birthday|birthdate)|(date|dt) .*")
+_DATE = re.compile(
+    r"(.* )?(date|dt|datum|dob|joined|birthday|birthdate)|(date|dt) .*|\w+ed (at|on)"
+    rf"|({_PERSON} )?since"
+)
 _RATING = re.compile(r"(.* )?(rating|score|stars|satisfaction|nps|likert)( .*)?")
 
 
@@ -67,13 +77,18 @@ def names_row_number(name: str) -> bool:
     return bool(_ROW_NUMBER.fullmatch(words(name)))
 
 
+def names_part_of_name(name: str) -> bool:
+    """Whether this is a first name or a surname, which many people may share."""
+    return bool(_NAME_PART.fullmatch(words(name)))
+
+
 def hints_owner(name: str) -> str | None:
     """What an id of this name would stand for: a person, account, event, thing or name."""
     if _OTHER_PARTY.search(words(name)):
         return "thing"
     if _CONTACT.fullmatch(words(name)):
-        return "person"
-    if re.fullmatch("((first|last|full|given|family|sur) ?)?name", words(name)):
+        return "thing" if re.match(rf"{_THING} ", words(name)) else "person"
+    if re.fullmatch(_WHOLE_NAME, words(name)) or names_part_of_name(name):
         return "name"
     owners = (owner for owner, pattern in _OWNERS.items() if pattern.fullmatch(words(name)))
     return next(owners, "thing" if hints_code(name) else None)

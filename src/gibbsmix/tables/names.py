@@ -18,16 +18,25 @@ def words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
-def clean_names(header: Iterable[object]) -> list[str]:
-    """The names as text without padding. Two columns of one name are refused."""
+def with_clean_names(frame: pd.DataFrame, header: Iterable[object]) -> pd.DataFrame:
+    """The frame under these names, as text without padding. Two columns of one name are refused.
+
+    `attrs["headers"]` maps each name that changed to the name as it was written.
+    """
+    written = list(map(str, header))
     names = [
-        " ".join(str(name).lstrip("\ufeff").split()) or f"Unnamed: {position}"
-        for position, name in enumerate(header)
+        " ".join(name.lstrip("\ufeff").split()) or f"Unnamed: {position}"
+        for position, name in enumerate(written)
     ]
     for name, count in Counter(names).items():
         if count > 1:
             raise InputError(f"{count} columns are named {name!r}", "Give each its own name")
-    return names
+    frame = frame.set_axis(names, axis=1)
+    if changed := {
+        new: old for new, old in zip(names, written, strict=True) if old not in (new, "")
+    }:
+        frame.attrs["headers"] = frame.attrs.get("headers", {}) | changed
+    return frame
 
 
 def match_name(wanted: object, names: list[str]) -> str | None:

@@ -4,11 +4,12 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.errors import DataWarning, InputError, warn
-from gibbsmix.core.messages import Message
+from gibbsmix.core.messages import Call, Message
 from gibbsmix.core.privacy import Gate
 from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.tables import limits
@@ -23,8 +24,14 @@ from gibbsmix.tables.decide.people import People, find_people
 from gibbsmix.tables.decide.screening import screen
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.encode.fitting import fit_encoding
+from gibbsmix.tables.hints import hints_owner, names_id
 from gibbsmix.tables.read.extra_rows import ends_in_sums
 from gibbsmix.tables.read.sources import as_frame, is_path, row_ids
+
+_REPEATS = (
+    "Every row is fitted as if it were another customer, which makes false clusters: keep one row "
+    "for each or, if they are order lines, roll them up with "
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +50,8 @@ class Table:
     """Whose each row is. Count these, and not rows, before showing or saving a value."""
     messages: dict[str, Message] = field(default_factory=dict)
     """The reasons that have a remedy, which each interface words in its own terms."""
+    reconciliation: str | None = None
+    """For rolled-up order lines, the way from their total to the table's, as JSON."""
 
     @property
     def gate(self) -> Gate:
@@ -91,6 +100,8 @@ def prepare(
     limits.check_size(*source.shape)
     if len(source) < 2:
         raise InputError("the table has one row (1 sample), and a mixture needs at least two")
+    if not is_path(data) and ends_in_sums(source):
+        source = _without_totals(source)
     names = list(source.columns)
     id_name = None if id is None else resolve(id, names)
     requests, people = find_requests(columns, id_name, names), find_people(source, id_name)
@@ -100,12 +111,8 @@ def prepare(
     if default_base and not (raw or noisy):
         decisions |= screen(decisions, set(requests))
     decisions |= error_decisions(noisy, source, decisions)
-    if not is_path(data) and ends_in_sums(source):
-        cause = "the last row looks like the totals of the others"
-        warn(DataWarning(cause, "Drop it"))
     if people.repeat and (id_name is None or people.column != id_name):
-        remedy = "Every row is fitted as if it were another customer, which makes false clusters"
-        warn(DataWarning(people.note, f"{remedy}: keep one row for each"))
+        warn(DataWarning(people.note, _REPEATS, Call("gm.customers")))
 
     id_name = id_name or choose_id(
         source[[n for n in names if decisions[n].kind == "id"]], requests
@@ -115,6 +122,8 @@ def prepare(
         note = f"an id; {ids.duplicated().sum():,} rows repeat an earlier one, and are kept as rows"
         decisions[id_name] = replace(decisions[id_name], reason=Message(note))
     encoding, decisions = fit_encoding(decisions, people, id_name, raw, noisy)
+    headers, recipe = source.attrs.get("headers", {}), source.attrs.get("recipe")
+    encoding = replace(encoding, headers=headers, recipe=recipe)
     kept = {name: one.column.array for name, one in decisions.items() if one.column is not None}
     frame = pd.DataFrame(kept, copy=False)
     listing = pd.DataFrame(
@@ -123,4 +132,15 @@ def prepare(
         columns=["used", "kind", "reason"],
     )
     messages = {name: one.reason for name, one in decisions.items() if one.reason.remedy}
-    return Table(frame, ids, listing, encoding, encoding.encode(frame), people, messages)
+    cells, reconciliation = encoding.encode(frame), source.attrs.get("reconciliation")
+    return Table(frame, ids, listing, encoding, cells, people, messages, reconciliation)
+
+
+def _without_totals(source: pd.DataFrame) -> pd.DataFrame:
+    """The last row's numbers become gaps. The row stays, so that results line up with the data."""
+    warn(DataWarning("the last row holds the totals of the others, so its numbers are left out"))
+    is_customer, source = np.arange(len(source)) < len(source) - 1, source.copy(deep=False)
+    for name in source.select_dtypes("number"):
+        if hints_owner(str(name)) is None and not names_id(str(name)):
+            source[name] = source[name].where(is_customer)
+    return source

@@ -114,3 +114,46 @@ def test_neither_a_date_of_login_nor_a_referrer_is_the_person():
     days = (pd.Timestamp("2024-01-01") + pd.to_timedelta(PERSON, "D")).strftime("%Y-%m-%d")
     table = prepare(visits(id=range(300), last_login=days, referrer_user_id=7000 + PERSON))
     assert (table.people.count, table.decisions.kind["last_login"]) == (300, "date")
+
+
+FIRST = [f"Secret{letter}" for letter in "abcdefghijklmnopqr"]
+FEW_PEOPLE = {
+    "name and phone": {
+        "name": [f"{first} Smith" for first in FIRST],
+        "phone": [f"555-010-{7700 + n}" for n in range(18)],
+    },
+    "a name alone": {"Full Name": FIRST},
+    "parts of a name": {"first_name": FIRST[:6] * 3, "surname": np.repeat(FIRST[6:9], 6)},
+    "a customer": {"customer": FIRST},
+    "German": {"Kunde": [f"{first} GmbH" for first in FIRST]},
+    "a phone under any name": {"x9": [f"+44 20 7946 {7700 + n}" for n in range(18)]},
+    "a phone as a number": {"mobile": 5550107700 + np.arange(18)},
+}
+
+
+@pytest.mark.parametrize("row_id", [False, True])
+@pytest.mark.parametrize("case", FEW_PEOPLE)
+def test_a_few_people_with_many_rows_each_are_counted_and_never_quoted(case, row_id):
+    person = np.arange(18).repeat(12)
+    own = pd.DataFrame(FEW_PEOPLE[case]).assign(street=[f"{first} Road" for first in FIRST])
+    frame = visits().head(216).join(own.iloc[person].reset_index(drop=True))
+    frame["spend"] += 30 * person
+    if row_id:
+        frame["visit_id"] = range(216)
+    table = repeated(frame, "216 rows belong to 18 customers")
+    np.testing.assert_array_equal(table.people.of_row, person)
+    assert list(table.frame) == ["spend", "basket"]
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [("customer", ["new", "loyal", "lost"]), ("contact", ["cellular", "telephone", "unknown"])],
+)
+def test_kinds_of_customer_are_no_people(name, labels):
+    table = prepare(visits(**{name: labels * 100}))
+    assert (table.people.count, table.decisions.kind[name]) == (300, "category")
+
+
+def test_a_first_name_is_left_out_but_tells_nobody_apart():
+    table = prepare(visits(first_name=FIRST[:10] * 30))
+    assert (table.people.count, table.decisions.kind["first_name"]) == (300, "id")

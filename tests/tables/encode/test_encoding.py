@@ -107,3 +107,9 @@ def test_the_saved_form_is_exact_and_holds_no_value_of_one_row():
     assert not np.isin(FRAME[["height", "spend"]], numbers).any()
     with pytest.raises(InputError, match="damaged"):
         Encoding.from_dict({"numeric": [{}]})
+
+
+def test_new_dates_that_show_another_order_are_read_in_it():
+    table = prepare({"since": pd.date_range("2024-01-01", periods=200)}, columns=["since"])
+    frame, _ = table.encoding.select({"since": ["01/02/2024", "31/01/2024"]})
+    assert frame.since.dt.strftime("%m-%d").tolist() == ["02-01", "01-31"]

@@ -1,8 +1,11 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import gibbsmix as gm
+from gibbsmix.tables.table import prepare
 
 RANDOM = np.random.default_rng(0)
 LINES = pd.DataFrame(
@@ -72,3 +75,36 @@ def test_a_first_customer_without_numbers_is_no_header(tmp_path, header, first):
 def test_the_name_of_the_index_is_no_customer():
     table = gm.read("tests/tables/inputs/two_header_rows.csv")
     assert (len(table), table.customer_id[0], table["amount sum"][0]) == (100, "0", 143.71)
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "ann@example.com,,3,Oslo",
+        "ann@example.com,,,Oslo",
+        "ann@example.com,,,",
+        "C7,,3,Oslo",
+        "C7,n/a,unknown,Oslo",
+        "C7,,,",
+        "Ann Lee,,3,Bern",
+    ],
+)
+def test_without_a_header_a_first_customer_with_gaps_is_a_customer(tmp_path, first):
+    (tmp_path / "table.csv").write_text(f"{first}\nC" + BODY.replace("\n1", "\nC1"))
+    with pytest.warns(gm.DataWarning, match="no header"):
+        table = gm.read(tmp_path / "table.csv")
+    assert (list(table), len(table)) == (["x0", "x1", "x2", "x3"], 13)
+
+
+@pytest.mark.parametrize("header", ["", "who,plan,city\n"])
+def test_a_table_of_text_alone_is_told_from_its_header(tmp_path, header):
+    rows = (f"C{row},{'ab'[row % 2]},{['Oslo', 'Rome', 'Bern'][row % 3]}\n" for row in range(12))
+    (tmp_path / "table.csv").write_text(header + "".join(rows))
+    with warnings.catch_warnings(action="ignore"):
+        assert len(gm.read(tmp_path / "table.csv")) == 12
+
+
+def test_names_as_they_were_written_are_kept_for_queries(tmp_path):
+    (tmp_path / "table.csv").write_text('id,"Total\nspend",visits,city\n' + BODY)
+    for data in (tmp_path / "table.csv", pd.read_csv(tmp_path / "table.csv")):
+        assert prepare(data).encoding.headers == {"Total spend": "Total\nspend"}

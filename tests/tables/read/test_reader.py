@@ -7,7 +7,7 @@ import pytest
 
 import gibbsmix as gm
 from gibbsmix.tables import limits
-from gibbsmix.tables.read import blocks
+from gibbsmix.tables.read import chunks as chunking
 from gibbsmix.tables.read.reader import read_chunks
 from gibbsmix.tables.table import prepare
 
@@ -179,11 +179,11 @@ def test_a_stray_word_among_numbers_is_refused_unless_its_column_is_left_out(sav
 
 
 @pytest.mark.parametrize("rows", [70, 10_000])
-def test_chunks_join_to_the_whole_table_wherever_blocks_end(saved, monkeypatch, rows):
+def test_chunks_join_to_the_whole_table_wherever_they_end(saved, monkeypatch, rows):
     table = pd.concat([CUSTOMERS] * 20, ignore_index=True).replace("New York", 'New\n"York"')
     sums = f";;{table.orders.sum()};{continental(table.spend.sum())}\n"
     path = saved(table.to_csv(index=False, sep=";", decimal=",") + sums)
-    monkeypatch.setattr(blocks, "_BLOCK_CELLS", 1)
+    monkeypatch.setattr(chunking, "_CHUNK_CELLS", 1)
     with warnings.catch_warnings(action="ignore"):
         chunks = list(read_chunks(path, rows))
     assert max(map(len, chunks)) <= rows

@@ -3,17 +3,23 @@
 import numpy as np
 import pandas as pd
 
+from gibbsmix.core.privacy import CROWD
 from gibbsmix.tables.decide.tally import Tally
-from gibbsmix.tables.hints import hints_id, hints_owner, names_id, names_row_number
-from gibbsmix.tables.names import words
+from gibbsmix.tables.hints import (
+    hints_id,
+    hints_owner,
+    names_id,
+    names_part_of_name,
+    names_row_number,
+)
 from gibbsmix.tables.read.dates import holds_dates
-from gibbsmix.tables.read.labels import as_ids, sample
+from gibbsmix.tables.read.labels import EMAIL, as_ids, sample
 
 _MANY = 20
 """With fewer different values, a column that only may be an id is a category."""
-_EMAIL = r"[^@\s]+@[^@\s]+\.\w+"
+_PHONE = r"\+\d[\d ().-]{7,}|(1[ -])?\(?\d{3}\)?[ .-]?\d{3}[ .-]\d{4}|\(?0\d{1,4}\)?[ /-][\d -]{6,}"
 _TOKEN = r"[A-Za-z]{1,8}[-_ ]?\d{3,}|[0-9a-fA-F-]{16,}"
-_OWNERS = ("person", "account", None, "name")
+_OWNERS = ("person", "account", "name", None)
 """Whose ids tell people apart, best first. None is an id whose name does not say."""
 
 
@@ -24,40 +30,43 @@ def identifies(column: pd.Series) -> bool:
     if column.dtype.kind in "bmMc" or (is_number and not (owner or names_id(name))):
         return False
     cells = as_ids(sample(column)).dropna().drop_duplicates()
-    if cells.str.fullmatch(_EMAIL).mean() > 0.5:
-        return True
-    if owner == "thing" or (is_number and not cells.str.isdecimal().all()):
-        return False
-    if not is_number and (holds_dates(cells) or cells.str.contains(r"^\d+ days?\b").all()):
+    if is_number:
+        if not cells.str.isdecimal().all():
+            return False
+    elif holds_dates(cells) or cells.str.contains(r"^\d+ days?\b").all():
         return False  # Such as `last_login`.
+    if owner == "name" or cells.str.fullmatch(f"{EMAIL}|{_PHONE}").mean() > 0.5:
+        return True
     if names_id(name):
-        return len(cells) >= (2 if owner else _MANY)
-    if is_number:  # Counts such as `visit` or `email` are small, and these are not.
-        return len(cells) >= _MANY and bool(cells.str.len().min() >= 4)
+        return owner != "thing" and len(cells) >= (2 if owner else _MANY)
+    # Counts such as `visit` or `email` are small numbers, and ids are not.
+    if owner == "thing" or (is_number and cells.str.len().min() < 4):
+        return False
+    if owner == "person":  # `customer` may hold a few words for kinds, such as `new` and `loyal`.
+        return len(cells) >= (CROWD if cells.str.contains(r"[\d ]").all() else 2 * CROWD)
     return len(cells) >= _MANY and bool(owner or cells.str.fullmatch(_TOKEN).all())
 
 
-def person_column(frame: pd.DataFrame, id: str | None) -> str | None:
-    """The id that best tells people apart: a customer's before an account's, and not an order's."""
-    if id is not None and hints_owner(id) != "event" and not names_row_number(id):
-        return id
-    owners = {
-        str(name): hints_owner(str(name))
-        for name, column in frame.items()
-        if hints_owner(str(name)) in _OWNERS and identifies(column)
-    }
-    # Two people may share a name, so it counts only where it is whole and plainly repeats.
-    owners = {
-        name: owner
-        for name, owner in owners.items()
-        if owner != "name"
-        or (words(name) in ("name", "full name") and 2 * frame[name].nunique() <= len(frame))
-    }
-    best = min(map(_OWNERS.index, owners.values()), default=0)
-    names = [name for name, owner in owners.items() if owner == _OWNERS[best]]
-    if len(names) > 1:
-        names.sort(key=lambda name: (not names_id(name), -frame[name].nunique()))
-    return names[0] if names else None
+def person_columns(frame: pd.DataFrame, id: str | None) -> list[str]:
+    """The id that best tells people apart, or else the parts of their names."""
+    is_ours = id is None or hints_owner(id) == "event" or names_row_number(id)
+    if id is not None and not is_ours and (hints_owner(id) or not frame[id].is_unique):
+        return [id]
+    owners = {str(name): hints_owner(str(name)) for name in frame}
+    ids = [n for n in owners if owners[n] in _OWNERS and identifies(frame[n])]
+    parts = [name for name in ids if names_part_of_name(name)]
+    candidates = [[name] for name in ids if name not in parts] + [parts] * (len(parts) > 1)
+
+    def rank(names: list[str]) -> tuple[int, bool, bool, int]:
+        owner, distinct = owners[names[0]], len(frame[names].drop_duplicates())
+        # Two people may share a name, so it counts only where it plainly repeats.
+        is_doubtful = owner == "name" and not CROWD <= distinct <= len(frame) / 2
+        place = len(_OWNERS) if is_doubtful else _OWNERS.index(owner)
+        return place, names != [id], not names_id(names[0]), -distinct
+
+    candidates += [] if id is None or is_ours else [[id]]
+    best = min(candidates, key=rank, default=[])
+    return best if best and rank(best)[0] < len(_OWNERS) else []
 
 
 def choose_id(ids: pd.DataFrame, requests: dict[str, str]) -> str | None:

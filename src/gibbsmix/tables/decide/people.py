@@ -8,7 +8,7 @@ import pandas as pd
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.privacy import CROWD, Gate
-from gibbsmix.tables.decide.ids import person_column
+from gibbsmix.tables.decide.ids import person_columns
 from gibbsmix.tables.decide.tally import Tally
 from gibbsmix.tables.hints import names_row_number
 from gibbsmix.tables.read.labels import as_ids
@@ -83,16 +83,15 @@ def find_people(frame: pd.DataFrame, id: str | None = None) -> People:
     """
     if isinstance(frame.index.name, str) and frame.index.name not in frame:
         frame = frame.reset_index()
-    name = person_column(frame, id)
-    if name is None:
-        keys = _copies(frame[[str(n) for n in frame if not names_row_number(str(n))]])
+    if names := person_columns(frame, id):
+        ids = frame[names].apply(lambda x: x if x.dtype.kind in "iuf" else as_ids(x))
+        keys = ids.groupby(names, sort=False).ngroup().fillna(-1).to_numpy(int, copy=True)
     else:
-        column = frame[name]
-        is_number = column.dtype.kind in "iuf"
-        keys = pd.factorize(column if is_number else as_ids(column))[0]
+        keys = _copies(frame[[str(n) for n in frame if not names_row_number(str(n))]])
     alone = keys < 0
     keys[alone] = len(keys) + np.arange(alone.sum())
-    return People(np.arange(len(keys)) if alone.all() else pd.factorize(keys)[0], name)
+    of_row = np.arange(len(keys)) if alone.all() else pd.factorize(keys)[0]
+    return People(of_row, " ".join(names) or None)
 
 
 def _copies(frame: pd.DataFrame) -> Ints:

@@ -15,12 +15,12 @@ from gibbsmix.tables.encode.scales import Scale
 from gibbsmix.tables.encode.transforms import Transform
 from gibbsmix.tables.hints import hints_owner, names_id
 from gibbsmix.tables.names import find_name, match_name, name_cell
-from gibbsmix.tables.read.dates import Calendar, as_dates
+from gibbsmix.tables.read.dates import Calendar, as_dates, is_day_first
 from gibbsmix.tables.read.labels import BLANK, as_labels, label_key
 from gibbsmix.tables.read.sources import as_frame, is_path, is_unnamed, row_ids
 from gibbsmix.tables.read.values import as_floats, as_numbers, from_days
 
-_BLOCK_ROWS = 1 << 14
+_CHUNK_ROWS = 1 << 14
 """Rows encoded at a time: few enough for the cache, where columns are interleaved."""
 _FAR = 1e6
 """A noisy cell is a point however far out, since its error may be as large, up to this."""
@@ -46,6 +46,10 @@ class Encoding:
     """Families of flags, each flag with its label when set. Once one is, the rest say nothing."""
     errors: dict[str, str] = field(default_factory=dict)
     """For each numeric column with known standard errors, the column that holds them."""
+    headers: dict[str, str] = field(default_factory=dict)
+    """The names as they were written, where reading has changed their spaces or line breaks."""
+    recipe: str | None = None
+    """How order lines became the fitted table, as JSON. See `tables/orders/recipe.py`."""
 
     @property
     def numeric(self) -> list[str]:
@@ -102,7 +106,11 @@ class Encoding:
             if name in self.levels:
                 columns[name] = as_labels(column).array
             elif name in self.dates:
-                columns[name] = as_dates(column, *self.dates[name]).array
+                # New data may be written otherwise. The fitted order serves where no cell tells.
+                day_first, (fitted, year) = is_day_first(column), self.dates[name]
+                columns[name] = as_dates(
+                    column, fitted if day_first is None else day_first, year
+                ).array
             else:
                 columns[name] = self._numbers(name, column)
         is_file = is_path(data) or frame.attrs.get("numbered", False)
@@ -143,8 +151,8 @@ class Encoding:
         """The cells of a frame from `select`. Each row's depend on that row alone."""
         columns = [(scale, self._numbers(name, frame[name])) for name, scale in self.scales.items()]
         lower = upper = np.empty((len(frame), len(columns)))
-        for start in range(0, len(frame), _BLOCK_ROWS):
-            rows = slice(start, start + _BLOCK_ROWS)
+        for start in range(0, len(frame), _CHUNK_ROWS):
+            rows = slice(start, start + _CHUNK_ROWS)
             for place, (scale, values) in enumerate(columns):
                 if self.raw:
                     low = high = scale.to_latent(values[rows])
@@ -242,6 +250,8 @@ class Encoding:
             "exclusive": [list(map(list, family)) for family in self.exclusive],
             "inputs": list(self.inputs),
             "errors": dict(self.errors),
+            "headers": dict(self.headers),
+            "recipe": self.recipe,
         }
 
     @classmethod
@@ -260,7 +270,8 @@ class Encoding:
             dates = {name: Calendar(one, years.get(name)) for name, one in saved["dates"].items()}
             exclusive = [list(map(tuple, family)) for family in saved.get("exclusive", [])]
             rest = saved["inputs"], exclusive, dict(saved.get("errors", {}))
-            return cls(scales, levels, saved["id"], saved["raw"], dates, *rest)
+            later = {name: saved[name] for name in ("headers", "recipe") if name in saved}
+            return cls(scales, levels, saved["id"], saved["raw"], dates, *rest, **later)
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"the saved encoding is damaged: {error!r}") from None
 

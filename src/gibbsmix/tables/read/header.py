@@ -11,16 +11,17 @@ from numpy.typing import NDArray
 from gibbsmix.core.arrays import Bools
 from gibbsmix.core.errors import DataWarning, InputError, warn
 from gibbsmix.tables.limits import check_size
-from gibbsmix.tables.names import clean_names
-from gibbsmix.tables.read.labels import MISSING
+from gibbsmix.tables.read.labels import EMAIL, MISSING
 from gibbsmix.tables.read.numerals import is_filled, is_numeral
 
 Rows = list[list[str]]
-Cells = NDArray[np.object_]
+Grid = NDArray[np.object_]
 
 HEAD_ROWS = 200
 """How far into a file its header is looked for."""
 _VALUE = re.compile(r"\S{0,4}\d\S*( \S+)?")
+_COMPARED_ROWS = 30
+"""How many rows show how each column is written."""
 _MOST_ROWS = 3
 """The rows of a header, not counting the one in which pandas names its index."""
 
@@ -50,21 +51,34 @@ def _header_position(rows: Rows) -> int:
     return next(position for position, places in enumerate(filled) if places)
 
 
-def _is_data(row: list[str], below: Rows) -> bool:
-    """Whether a would-be header has its numbers just where the rows below it have theirs."""
-    numerals = are_numerals(row)
-    numbers = [cell.strip() for cell, numeral in zip(row, numerals, strict=True) if numeral]
-    if not numbers or (numbers == ["0"] and len(row) == 1):
-        return False
-    if len(numbers) > 1 and all(number.isdecimal() for number in numbers):
-        gaps = {int(second) - int(first) for first, second in pairwise(numbers)}
-        if gaps == {1}:
-            return False  # Years, or the positions that pandas writes.
-    return not any(
-        numeral and not named and cell.strip()
-        for other in below[:5]
-        for numeral, named, cell in zip(are_numerals(other), numerals, row, strict=False)
+def _grid(rows: Rows, width: int) -> Grid:
+    """The cells without padding, with each row cut or filled to this width."""
+    return np.array(
+        [[cell.strip() for cell in (row + [""] * width)[:width]] for row in rows], object
     )
+
+
+def _is_data(row: list[str], below: Rows) -> bool:
+    """Whether a would-be header is written like the rows below it. Its gaps tell nothing."""
+    if any(re.fullmatch(EMAIL, cell.strip()) for cell in row):
+        return True
+    numbers = [cell for cell, numeral in zip(row, are_numerals(row), strict=True) if numeral]
+    if numbers and all(number.strip().isdecimal() for number in numbers):
+        gaps = {int(second) - int(first) for first, second in pairwise(numbers)}
+        if gaps == {1} or row == ["0"]:
+            return False  # Years, or the positions that pandas writes.
+    others = [other for other in below[:_COMPARED_ROWS] if other != row]
+    cells = _grid([row, *others], len(row))
+    flat = pd.Series(cells.ravel(), dtype="str")
+    filled = (is_filled(flat) & ~flat.isin(MISSING).to_numpy()).reshape(cells.shape)
+    numeral = is_numeral(flat).reshape(cells.shape)
+    if (filled[0] & ~numeral[0] & (2 * numeral[1:].sum(axis=0) > filled[1:].sum(axis=0))).any():
+        return False  # A word above numbers is their name.
+    # C0017 is written like C0018, and one date like another.
+    forms = flat.str.replace(r"\d+", "9", regex=True).to_numpy(object, na_value="")
+    forms = forms.reshape(cells.shape)
+    recurs = (forms[1:] == forms[0]).any(axis=0)
+    return bool(numbers) or 2 * recurs[filled[0]].sum() > filled[0].sum()
 
 
 def find_header(rows: Rows, *, below_title: bool) -> tuple[list[str], int]:
@@ -74,25 +88,19 @@ def find_header(rows: Rows, *, below_title: bool) -> tuple[list[str], int]:
     first = next(position for position, row in enumerate(rows) if not is_blank(row))
     position = _header_position(rows) if below_title else first
     check_size(0, len(rows[position]))
-    if stacked := _stacked_header(rows, position, first if below_title else position):
+    if stacked := _stacked_header(rows, position, first):
         return stacked
-    if not _is_data(rows[position], rows[position + 1 :]):
-        return clean_names(rows[position]), position + 1
-    if position > first:
-        # What looked like a title is the only header there is.
-        position = max(above for above in range(position) if not is_blank(rows[above]))
-        return clean_names(rows[position]), position + 1
+    # Above a row of data, what looked like a title is the header, or else a row with many gaps.
+    for above in range(position, first - 1, -1):
+        if not is_blank(rows[above]) and not _is_data(rows[above], rows[above + 1 :]):
+            return rows[above], above + 1
     warn(DataWarning("the file has no header, so its columns are named x0, x1, ..."))
-    return [f"x{place}" for place in range(len(rows[position]))], position
+    return [f"x{place}" for place in range(len(rows[position]))], first
 
 
 def _stacked_header(rows: Rows, position: int, earliest: int) -> tuple[list[str], int] | None:
     """`find_header`'s result, if the header has several rows in or next to this one."""
-    width = max(map(len, rows))
-    padded = [
-        [cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows[: position + 30]
-    ]
-    cells = np.array(padded, object)
+    cells = _grid(rows[: position + _COMPARED_ROWS], max(map(len, rows)))
     filled = cells != ""
     numeral = np.reshape(are_numerals(list(cells.flat)), cells.shape)
     used = filled[position:].any(axis=0)
@@ -104,11 +112,11 @@ def _stacked_header(rows: Rows, position: int, earliest: int) -> tuple[list[str]
                 continue
             names = _joined(cells[top:end], numeral[top:end], is_numeric, used, position - top)
             if names:
-                return clean_names(names[: max(map(len, rows[top:end]))]), end
+                return names[: max(map(len, rows[top:end]))], end
     return None
 
 
-def _joined(cells: Cells, numeral: Bools, is_numeric: Bools, used: Bools, own: int) -> list[str]:
+def _joined(cells: Grid, numeral: Bools, is_numeric: Bools, used: Bools, own: int) -> list[str]:
     """The names that these rows give together, or none if they are not one header.
 
     Row `own` is the one that spans the table, and `is_numeric` marks the columns of numbers.
@@ -140,7 +148,7 @@ def _joined(cells: Cells, numeral: Bools, is_numeric: Bools, used: Bools, own: i
     return []
 
 
-def _describes(row: Cells, names: Cells, is_numeric: Bools) -> bool:
+def _describes(row: Grid, names: Grid, is_numeric: Bools) -> bool:
     """Whether a row below the names holds units, or a survey's questions or codes.
 
     A customer with words for numbers still has an id or a date, or says `unknown` beside a name.
@@ -153,7 +161,7 @@ def _describes(row: Cells, names: Cells, is_numeric: Bools) -> bool:
     return bool(is_wordy[is_numeric].mean() > 0.5)
 
 
-def _join(levels: Cells) -> list[str]:
+def _join(levels: Grid) -> list[str]:
     """Each column's parts from the top down. A merged cell stands for the blank ones after it."""
     parts = levels.copy()
     for place in range(1, parts.shape[1]):
@@ -167,6 +175,6 @@ def _join(levels: Cells) -> list[str]:
     ]
 
 
-def _tell_apart(names: Cells) -> bool:
+def _tell_apart(names: Grid) -> bool:
     """Whether each column has a name of its own. pandas and R leave the first one blank."""
     return len(set(names)) == len(names) and all(names[1:])

@@ -5,10 +5,13 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
+from gibbsmix.core.subsets import spread_rows
+
 MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NaT", "NULL", "null", "#N/A", "<NA>", "\\N"]
 """Missing in any column."""
 BLANK = "(blank)"
 """The other level of a column that has one label or none in each cell."""
+EMAIL = r"[^@\s]+@[^@\s]+\.\w+"
 SAMPLE_ROWS = 5_000
 """The rows that settle how a column is written."""
 
@@ -16,7 +19,7 @@ SAMPLE_ROWS = 5_000
 def sample(column: pd.Series) -> pd.Series:
     """Enough of a column's filled cells to judge it by."""
     filled = column.dropna()
-    return filled.iloc[:: 1 + len(filled) // SAMPLE_ROWS]
+    return filled.iloc[spread_rows(len(filled), SAMPLE_ROWS)]
 
 
 def as_text(column: pd.Series) -> pd.Series:

@@ -11,19 +11,19 @@ from gibbsmix.tables.names import find_name
 from gibbsmix.tables.read.labels import as_text
 
 
-def blank_out(block: pd.DataFrame, na_values: Any) -> pd.DataFrame:
-    """The block with gaps in place of one value, a list of them, or each column's own."""
+def blank_out(chunk: pd.DataFrame, na_values: Any) -> pd.DataFrame:
+    """The chunk with gaps in place of one value, a list of them, or each column's own."""
     if na_values is None:
-        return block
-    names = list(block.columns)
+        return chunk
+    names = list(chunk.columns)
     by_column = na_values if isinstance(na_values, Mapping) else dict.fromkeys(names, na_values)
-    block = block.copy(deep=False)
+    chunk = chunk.copy(deep=False)
     for wanted, given in by_column.items():
         name = find_name(wanted, names)
         if values := [given] if np.isscalar(given) else list(given):
-            is_gap = as_text(block[name]).str.fullmatch(_pattern(values), na=False)
-            block[name] = block[name].mask(is_gap)
-    return block
+            is_gap = as_text(chunk[name]).str.fullmatch(_pattern(values), na=False)
+            chunk[name] = chunk[name].mask(is_gap)
+    return chunk
 
 
 def _pattern(values: list[Any]) -> str:

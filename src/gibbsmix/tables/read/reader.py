@@ -16,9 +16,9 @@ import pyarrow as pa
 from gibbsmix.core.errors import DataWarning, InputError, check_count, warn
 from gibbsmix.tables import limits
 from gibbsmix.tables.hints import names_id
-from gibbsmix.tables.names import clean_names
+from gibbsmix.tables.names import with_clean_names
 from gibbsmix.tables.read import extra_rows, numerals
-from gibbsmix.tables.read.blocks import text_blocks
+from gibbsmix.tables.read.chunks import text_chunks
 from gibbsmix.tables.read.delimited import open_text, text_rows, undecodable
 from gibbsmix.tables.read.labels import SAMPLE_ROWS, as_text
 from gibbsmix.tables.read.missing import blank_out
@@ -101,42 +101,42 @@ def read(
             f"{file} has {size:,} bytes and the limit is {limits.MAX_FILE_BYTES:,}",
             "Fit a sample of the rows, and score the whole file",
         )
-    blocks, rows = [], 0
-    for block in _blocks(
+    chunks, rows = [], 0
+    for chunk in _chunks(
         file, _Options(sep, decimal, thousands, encoding, skiprows, sheet, na_values)
     ):
-        blocks.append(block)
-        rows += len(block)
-        limits.check_size(rows, block.shape[1])
-    return _join(blocks)
+        chunks.append(chunk)
+        rows += len(chunk)
+        limits.check_size(rows, chunk.shape[1])
+    return _join(chunks)
 
 
 def read_chunks(path: str | os.PathLike[str], rows: int, **options: Any) -> Iterator[pd.DataFrame]:
     """The rows of `read(path, **options)`, at most `rows` at a time, under one running index."""
     check_count("rows", rows)
-    for block in _blocks(Path(path).expanduser(), _Options(**options)):
-        for start in range(0, len(block), rows):
-            chunk = block.iloc[start : start + rows]
-            chunk.attrs["numbered"] = True  # Its index is ours, and means nothing to the user.
-            yield chunk
+    for chunk in _chunks(Path(path).expanduser(), _Options(**options)):
+        for start in range(0, len(chunk), rows):
+            part = chunk.iloc[start : start + rows]
+            part.attrs["numbered"] = True  # Its index is ours, and means nothing to the user.
+            yield part
 
 
-def _join(blocks: list[pd.DataFrame]) -> pd.DataFrame:
-    """One frame, in which a column is text throughout if it is in any block."""
-    for name in blocks[0].columns:
-        if len({pd.api.types.is_string_dtype(block[name].dtype) for block in blocks}) > 1:
-            for block in blocks:
-                block[name] = as_text(block[name])
-    return pd.concat(blocks, ignore_index=True)
+def _join(chunks: list[pd.DataFrame]) -> pd.DataFrame:
+    """One frame, in which a column is text throughout if it is in any chunk."""
+    for name in chunks[0].columns:
+        if len({pd.api.types.is_string_dtype(chunk[name].dtype) for chunk in chunks}) > 1:
+            for chunk in chunks:
+                chunk[name] = as_text(chunk[name])
+    return pd.concat(chunks, ignore_index=True)
 
 
-def _blocks(path: Path, options: _Options) -> Iterator[pd.DataFrame]:
-    """The file's rows in blocks, with each failure as an InputError that names the file."""
+def _chunks(path: Path, options: _Options) -> Iterator[pd.DataFrame]:
+    """The file's rows in chunks, with each failure as an InputError that names the file."""
     if not os.path.exists(path) or path.is_dir():
         raise InputError(f"{path} is {'a folder' if os.path.isdir(path) else 'not found'}")
     try:
         if path.suffix.lower() in _PARQUET:
-            yield from (blank_out(block, options.na_values) for block in _parquet_blocks(path))
+            yield from (blank_out(chunk, options.na_values) for chunk in _parquet_chunks(path))
         elif path.suffix.lower() in _WORKBOOKS:
             sheet = sheet_rows(path, options.sheet, options.decimal_mark or ".")
             yield from _parse(iter(sheet[options.skiprows :]), options, None)
@@ -152,7 +152,7 @@ def _blocks(path: Path, options: _Options) -> Iterator[pd.DataFrame]:
         raise InputError(f"{path}: {error}") from None
 
 
-def _parquet_blocks(path: Path) -> Iterator[pd.DataFrame]:
+def _parquet_chunks(path: Path) -> Iterator[pd.DataFrame]:
     from pyarrow.parquet import ParquetFile
 
     with ParquetFile(path) as file:
@@ -160,10 +160,10 @@ def _parquet_blocks(path: Path) -> Iterator[pd.DataFrame]:
             raise InputError("the table has a header but no rows")
         start = 0
         for batch in file.iter_batches(1 << 18):
-            block = batch.to_pandas()
-            block = block.reset_index(drop=block.index.names == [None])
-            block.columns = clean_names(block.columns)
-            yield block.set_axis(pd.RangeIndex(start, start := start + len(block)))
+            chunk = batch.to_pandas()
+            chunk = chunk.reset_index(drop=chunk.index.names == [None])
+            chunk = with_clean_names(chunk, chunk.columns)
+            yield chunk.set_axis(pd.RangeIndex(start, start := start + len(chunk)))
 
 
 def _find_marks(head: pd.DataFrame, options: _Options, sep: str | None) -> dict[str, Marks]:
@@ -203,19 +203,19 @@ def _warn_left_out(rows: pd.DataFrame) -> None:
 
 
 def _parse(rows: Iterator[list[str]], options: _Options, sep: str | None) -> Iterator[pd.DataFrame]:
-    """Rows of text cells as blocks of customers."""
-    blocks = (blank_out(text, options.na_values) for text in text_blocks(rows, options.skiprows))
+    """Rows of text cells as chunks of customers."""
+    chunks = (blank_out(text, options.na_values) for text in text_chunks(rows, options.skiprows))
     first: list[pd.DataFrame] = []
-    while sum(map(len, first)) < SAMPLE_ROWS and (block := next(blocks, None)) is not None:
-        first.append(block)
+    while sum(map(len, first)) < SAMPLE_ROWS and (chunk := next(chunks, None)) is not None:
+        first.append(chunk)
     if not first:
         raise InputError("the table has a header but no rows")
-    head = pd.concat([block.iloc[:SAMPLE_ROWS] for block in first]).iloc[:SAMPLE_ROWS]
+    head = pd.concat([chunk.iloc[:SAMPLE_ROWS] for chunk in first]).iloc[:SAMPLE_ROWS]
     padding = [name for name in head if str(name).startswith("Unnamed: ")]
     padding = [name for name in padding if head[name].isna().all()]
     marks = _find_marks(head.drop(columns=padding), options, sep)
     start, sums = 0, pd.Series(dtype=float)
-    for text, following in pairwise(chain(first, blocks, [None])):
+    for text, following in pairwise(chain(first, chunks, [None])):
         assert text is not None
         extra = extra_rows.labelled_totals(text, head) | extra_rows.repeated_headers(text)
         if following is None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gibbsmix.core.errors import InputError
-from gibbsmix.tables.names import clean_names
+from gibbsmix.tables.names import with_clean_names
 from gibbsmix.tables.read.labels import as_ids
 from gibbsmix.tables.read.reader import read
 
@@ -58,7 +58,7 @@ def as_frame(data: Any) -> pd.DataFrame:
             raise InputError(f"the data is not a table: {error}") from None
     if frame.empty:
         raise InputError(f"the table is empty: {len(frame)} rows and {frame.shape[1]} columns")
-    return frame.set_axis(clean_names(frame.columns), axis=1)
+    return with_clean_names(frame, frame.columns)
 
 
 def row_ids(frame: pd.DataFrame, id: str | None) -> pd.Index:

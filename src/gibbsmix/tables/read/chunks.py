@@ -1,4 +1,4 @@
-"""From the rows of a text file or a sheet to blocks of text columns, named by the header."""
+"""From the rows of a text file or a sheet to chunks of text columns, named by the header."""
 
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -10,27 +10,29 @@ import pyarrow.compute as pc
 
 from gibbsmix.core.errors import DataWarning, InputError, warn
 from gibbsmix.core.messages import Option
+from gibbsmix.tables.names import with_clean_names
 from gibbsmix.tables.read.header import HEAD_ROWS, Rows, find_header, is_blank
 from gibbsmix.tables.read.labels import MISSING
 
-_BLOCK_CELLS = 1 << 20
+_CHUNK_CELLS = 1 << 20
 _BATCH_ROWS = 256
 """The rows held as Python lists at a time. More would wake the garbage collector."""
 
 
-def text_blocks(rows: Iterator[list[str]], skiprows: int | None) -> Iterator[pd.DataFrame]:
+def text_chunks(rows: Iterator[list[str]], skiprows: int | None) -> Iterator[pd.DataFrame]:
     """The rows below the header, without padding or blank rows, and with gaps as gaps."""
     head = list(islice(rows, HEAD_ROWS))
     names, start = find_header(head, below_title=skiprows is None)
+    names, positions = [name.strip() for name in names], list(map(str, range(len(names))))
     batches = _batches(chain(head[start:], rows), len(names), (skiprows or 0) + start)
-    while parts := list(islice(batches, 1 + _BLOCK_CELLS // (_BATCH_ROWS * len(names)))):
+    while parts := list(islice(batches, 1 + _CHUNK_CELLS // (_BATCH_ROWS * len(names)))):
         cells = pc.utf8_trim_whitespace(pa.concat_arrays(parts))
         filled = pc.binary_length(cells).to_numpy().reshape(-1, len(names)).any(axis=1)
         gaps = pc.is_in(cells, pa.array(MISSING)).to_numpy(zero_copy_only=False)
         if len(starts := np.flatnonzero(filled) * len(names)):
             places = (starts + column for column in range(len(names)))
             columns = [cells.take(pa.array(place, mask=gaps[place])) for place in places]
-            yield pa.table(columns, names).to_pandas()
+            yield with_clean_names(pa.table(columns, positions).to_pandas(), names)
 
 
 def _batches(rows: Iterator[list[str]], width: int, done: int) -> Iterator[pa.Array]:
