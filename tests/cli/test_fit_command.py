@@ -23,6 +23,7 @@ FILES = {
     "fit.nc",
     "model.nc",
     "report.html",
+    ".gibbsmix.json",
 }
 
 

@@ -1,4 +1,4 @@
-"""The command line. Only `app`, `options` and `console` are imported before a command runs."""
+"""The command line. Nothing heavy is imported before a command runs."""
 
 from gibbsmix.cli.app import main
 

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,7 @@ from gibbsmix.cli.options import (
     option,
     with_groups,
 )
+from gibbsmix.cli.signals import INTERRUPTED, Stopping
 from gibbsmix.core.errors import InputError
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
@@ -193,33 +195,39 @@ def prior(
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. What a user can mend is one line on stderr."""
     given = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    with Stopping() as stopping:
+        status, message = _run(given)
+    status = stopping.status or status
+    if status < 128:
+        if message is not None:
+            console.complain("error", message)
+        return status
+    with suppress(OSError):  # After SIGHUP there is no terminal.
+        console.complain("error", "interrupted" if status == INTERRUPTED else "terminated")
+        sys.stdout.flush()
+    if arguments is None:
+        # Python would wait for a thread that is compiling. Every file is closed by now.
+        os._exit(status)
+    return status
+
+
+def _run(given: list[str]) -> tuple[int, object]:
+    """The exit status, and what went wrong, if anything did."""
     command = typer.main.get_command(app)
-    message: object
     try:
         with console.plain_warnings():
-            status = int(command.main(given, "gibbsmix", standalone_mode=False) or 0)
-        if status == console.INTERRUPTED:
-            console.complain("error", "interrupted")
-        if status == console.INTERRUPTED and arguments is None:
-            # Python would wait for a thread that is compiling. Every file is closed by now.
-            sys.stdout.flush()
-            os._exit(status)
-        return status
+            return int(command.main(given, "gibbsmix", standalone_mode=False) or 0), None
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+        return 1, None
     except InputError as error:
-        message, status = error, 1
+        return 1, error
     except OSError as error:
-        message, status = ": ".join(map(str, filter(None, [error.filename, error.strerror]))), 1
-        message = message or str(error)
+        return 1, ": ".join(map(str, filter(None, [error.filename, error.strerror]))) or str(error)
     except Exception as error:
         # Usage errors are Click's, which some versions of Typer carry a private copy of.
         if hasattr(error, "format_message"):
-            message, status = error.format_message(), 2
-        elif os.environ.get("GIBBSMIX_TRACEBACK"):
+            return 2, error.format_message()
+        if os.environ.get("GIBBSMIX_TRACEBACK"):
             raise
-        else:
-            message, status = f"{error!r}. Set GIBBSMIX_TRACEBACK=1 to see where", 1
-    console.complain("error", message)
-    return status
+        return 1, f"{error!r}. Set GIBBSMIX_TRACEBACK=1 to see where"

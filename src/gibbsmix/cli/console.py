@@ -10,7 +10,6 @@ from typing import TextIO
 from gibbsmix.cli.wording import spell
 from gibbsmix.core.words import worded
 
-INTERRUPTED = 130
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 

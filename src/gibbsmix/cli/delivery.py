@@ -11,7 +11,8 @@ from gibbsmix.api.comparison_result import Comparison
 from gibbsmix.api.fit_result import Fit
 from gibbsmix.api.segments_result import Segments
 from gibbsmix.cli import console, outputs
-from gibbsmix.cli.job import TRACE, Job
+from gibbsmix.cli.folder import RESULTS, TRACE, Folder
+from gibbsmix.cli.job import Job
 from gibbsmix.core.messages import Spelling
 from gibbsmix.core.words import sentence, wrap
 from gibbsmix.report import comparison_text, fit_text, segments_text
@@ -20,6 +21,25 @@ from gibbsmix.report.column_notes import about_left_out, column_table
 from gibbsmix.report.page import Report
 from gibbsmix.segments.migration import movements
 from gibbsmix.storage import netcdf
+
+_DEFAULT_FITS = 7
+"""How many fits a comparison has unless its priors are listed."""
+
+
+def file_names(job: Job, compared: bool) -> list[str]:
+    """The files that a run will write, as far as that is known before it samples."""
+    noisy = job.saved.posterior.table.encoding.errors if job.is_saved else job.modelling.errors
+    wanted = {
+        "outcome.csv": job.outcome is not None,
+        "migration.csv": job.like is not None,
+        "estimates.csv": bool(noisy),
+        "moves.csv": job.like is not None and job.like.assigned is not None,
+        "mix.csv": job.segmenting.by is not None,
+        "comparison.csv": compared,
+    }
+    fits = len(job.priors) if job.priors[1:] else _DEFAULT_FITS
+    traces = [TRACE.format(number + 1) for number in range(fits * compared)]
+    return [*RESULTS, *filter(wanted.get, wanted), *traces]
 
 
 @dataclass
@@ -55,10 +75,8 @@ class Delivery:
         means, mix = self.tables.get("outcome"), self.tables.get("mix")
         return Report(self.fit.record, self.segments, means, compared, title, self.spelling, mix)
 
-    def write(self) -> list[str]:
-        """Write the files, if there is a folder for them, and return their names."""
-        if self.job.out is None:
-            return []
+    def write(self, out: Folder) -> list[str]:
+        """Write the files, and return their names."""
         labels, chance = self.segments.labels, self.segments.probabilities.to_numpy().max(axis=1)
         assignments = outputs.by_customer(labels.to_frame().assign(probability=chance.round(4)))
         private = {"assignments": assignments}
@@ -68,7 +86,7 @@ class Delivery:
         earlier = None if self.job.like is None else self.job.like.assigned
         if earlier is not None and (moves := movements(labels, earlier)) is not None:
             private["moves"] = moves
-        with self.job.writing(self.job.out) as folder:
+        with out.writing() as folder:
             self.fit.save(folder / "fit.nc", self.segments)
             self._write_traces(folder)
             self.segments.save(folder / "model.nc")

@@ -39,7 +39,7 @@ def holding(folder: Path, wait: bool) -> Iterator[None]:
 def replacing_together(folder: Path, dropped: Collection[str] = ()) -> Iterator[Path]:
     """An empty folder, whose files all move into `folder` at once. Hold `folder` first.
 
-    The files named in `dropped` go at the same moment, and all others stay.
+    The files that `dropped` names by then go at the same moment, and all others stay.
     """
     new = folder / _STAGE / "new"
     try:
