@@ -1,6 +1,5 @@
 """Sum order lines to a row per customer, in DuckDB, which spills to disk what does not fit."""
 
-import tempfile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +8,11 @@ import pyarrow as pa
 
 from gibbsmix.core.errors import DataWarning, InputError, warn
 from gibbsmix.core.words import counted
+from gibbsmix.tables.orders.database import private_database
 from gibbsmix.tables.orders.lines import Source, as_arrow_text, find_day_first, typed
 from gibbsmix.tables.orders.period import Period, day_after
 from gibbsmix.tables.orders.roles import Roles, Stated, find_roles
 
-_MEMORY = "1GB"
 _MOST_CHANGED = 0.02  # Of returning customers. A few move house, and a country is still theirs.
 _ENOUGH_CHANGED = 100  # Customers in one block. A column that changes for them is not read on.
 
@@ -80,16 +79,10 @@ class RollUp(NamedTuple):
 
 def roll_up(source: Source, stated: Stated, period: Period) -> RollUp:
     """`gm.customers`, for parsed arguments."""
-    import duckdb
-
     head = source.head()
     roles = find_roles(head, stated)
     rest = [name for name in head.columns if name not in roles.columns]
-    with (
-        tempfile.TemporaryDirectory(prefix="gibbsmix-") as folder,
-        duckdb.connect(config={"memory_limit": _MEMORY, "temp_directory": folder}) as database,
-    ):
-        database.execute("SET preserve_insertion_order = false; SET enable_progress_bar = false")
+    with private_database() as database:
         traits = _load(database, source, roles, rest, period)
         return _summarise(database, roles, traits, period)
 
