@@ -1,6 +1,5 @@
 """A few conditions for each segment, in the file's units, and their agreement with the model."""
 
-import math
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import pandas as pd
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.privacy import Gate, roundest
+from gibbsmix.core.subsets import spread_rows
 from gibbsmix.segments.handover.tree import Leaf, Split, grow
 from gibbsmix.tables.read.values import as_floats, from_days
 
@@ -53,10 +53,10 @@ def overall_agreement(rules: pd.DataFrame) -> float:
 
 
 def _some_rows(labels: Ints, masses: Floats) -> tuple[Ints, Floats]:
-    """Evenly spaced rows of each segment, with weights that give the segments these masses."""
+    """Some rows of each segment, with weights that give the segments these masses."""
     members = [np.flatnonzero(labels == label) for label in range(len(masses))]
-    steps = [math.ceil(len(own) / (_MOST_ROWS * m)) for own, m in zip(members, masses, strict=True)]
-    rows = np.concatenate([own[::step] for own, step in zip(members, steps, strict=True)])
+    shares = zip(members, np.ceil(_MOST_ROWS * masses).astype(int), strict=True)
+    rows = np.concatenate([own[spread_rows(len(own), most)] for own, most in shares])
     return rows, (masses / np.bincount(labels[rows]))[labels[rows]]
 
 
