@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, replace
+from datetime import date
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -78,20 +79,34 @@ class Segments(Segmentation):
         levels = as_labels(align(by, fitted.labels.index, fitted.frame, "by"))
         return segment_mix(levels, fitted.labels, fitted.gate)
 
-    def to_sql(self, table: str, dialect: str = "duckdb") -> str:
+    def to_sql(
+        self,
+        table: str,
+        dialect: str = "duckdb",
+        *,
+        orders: bool = False,
+        as_of: str | date | None = None,
+        rename: Mapping[str, str] | None = None,
+    ) -> str:
         """A query that scores customers where they are kept, with arithmetic alone.
 
         Args:
-            table: The table or view with a row per customer, such as `"crm.customers"`.
+            table: The table or view, such as `"crm.customers"`.
             dialect: `"duckdb"`, `"sqlite"`, `"postgres"`, `"bigquery"` or `"snowflake"`.
+            orders: The table holds order lines, which are rolled up as the fitted ones were.
+                Otherwise it has a row per customer.
+            as_of: With `orders`, only lines before this moment count. Default: the current date.
+            rename: The warehouse's names for columns, by their fitted names.
 
         Returns:
-            A `SELECT` of the table's columns and `segment`. Its first line states how often it
-            agrees with `predict`.
+            A `SELECT` of the table's columns and `segment` or, with `orders`, of each customer's
+            id, `segment` and `segment_name`. Its first line states how often it agrees with
+            `predict`.
         """
         from gibbsmix.segments.handover.sql import write_query
 
-        return write_query(self._scorecard(), self.numbers, self.encoding, table, dialect)
+        model = self._scorecard(), self.names, self.encoding
+        return write_query(*model, table, dialect, orders=orders, as_of=as_of, rename=rename)
 
     def _scorecard(self) -> Scorecard:
         if self.scorecard is None:

@@ -125,15 +125,22 @@ def customers(
 def sql(
     model: Model,
     *,
-    table: Annotated[str, option(None, "NAME", "The table with a row per customer.")],
+    table: Annotated[str | None, option(None, "NAME", "A table with a row per customer.")] = None,
+    orders: Annotated[str | None, option(None, "NAME", "Or a table of order lines.")] = None,
+    as_of: Annotated[
+        str | None, option(None, "DATE", "Use only lines before it. Default: the current date.")
+    ] = None,
+    rename: Annotated[
+        list[str] | None, option(None, "A=B", "Column A is called B in the warehouse. Repeat it.")
+    ] = None,
     dialect: Annotated[
         str, option(None, "NAME", "duckdb (the default), sqlite, postgres, bigquery or snowflake.")
     ] = "duckdb",
 ) -> None:
-    """Print a query that adds each customer's segment to a table."""
-    from gibbsmix.cli.inputs import load_segments
+    """Print a query that gives each customer's segment."""
+    from gibbsmix.cli import sql_command
 
-    console.say(load_segments(model).to_sql(table, dialect).rstrip())
+    sql_command.sql(model, table, orders, as_of, rename, dialect)
 
 
 @app.command()

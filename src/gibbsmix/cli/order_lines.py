@@ -58,3 +58,16 @@ def _roll_up(file: Path, id: str | None, how: Ordering, reading: Reading) -> Rol
         Period.parse(how.as_of, how.holdout),
     )
     return roll_up(source, Stated(id, how.date, how.amount, how.order), period)
+
+
+def pairs(option: str, given: list[str] | None, example: str) -> list[tuple[str, str]]:
+    """The names and values of an option such as `--rates EUR=1.08,GBP=1.27`, which may repeat."""
+    found = []
+    for text in given or []:
+        parts = text.split(",")
+        for item in parts if all("=" in part for part in parts) else [text]:
+            name, equals, value = item.partition("=")
+            if not (name.strip() and equals):
+                raise InputError(f"{option} takes pairs such as {example}; got {item!r}")
+            found.append((name.strip(), value.strip()))
+    return found

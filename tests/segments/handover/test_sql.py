@@ -2,31 +2,40 @@
 
 import re
 import sqlite3
-from contextlib import closing
 
-import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 import sqlglot
 
 import gibbsmix as gm
-from gibbsmix.segments.handover.sql import DIALECTS
+from gibbsmix.tables.orders.warehouse import DIALECTS
 from tests.fits import ROOT, groups, short_fit
 from tests.segments.handover.conftest import AWKWARD, CHANNELS
+from tests.warehouses import ENGINES, NEEDS_POSTGRES, TABLE, copy_from_postgres, run_query
 
 pytestmark = pytest.mark.filterwarnings("ignore::gibbsmix.DriftWarning")
-ENGINES = ["duckdb", "sqlite"]
 
 
-def run(segments, frame, dialect):
-    query = segments.to_sql("my table", dialect)
-    if dialect == "duckdb":
-        with duckdb.connect() as database:
-            return database.register("my table", frame).sql(query).df()
-    with closing(sqlite3.connect(":memory:")) as database:
-        frame.to_sql("my table", database, index=False)
-        return pd.read_sql(query, database)
+def run(segments, frame, dialect, **options):
+    return run_query(segments.to_sql(TABLE, dialect, **options), frame, dialect)
+
+
+def flagged(yes, no, name="member"):
+    """Customers whose label is one of two, and segments that follow it."""
+    rng, truth = np.random.default_rng(0), np.arange(300) % 2 == 0
+    frame = pd.DataFrame({"x": rng.normal(1.5 * truth), name: np.where(truth, yes, no)})
+    return frame, truth
+
+
+def by_label(frame):
+    """Segments whose scorecard asks only whether a row has one level, and that level."""
+    segments = short_fit(frame, columns={frame.columns[1]: "category"}).segments(2)
+    card = segments._scorecard()
+    first = next(one for one in card.inputs if one.kind == "level")
+    weights = np.array([[0, 1], [0.5, 0]])
+    segments.scorecard = card._replace(inputs=[first], terms=[[], [0]], weights=weights)
+    return segments, first.argument
 
 
 @pytest.mark.parametrize("dialect", ENGINES)
@@ -92,8 +101,88 @@ def test_every_dialect_reads_one_select_with_the_names_and_levels_intact(awkward
     names = {one.name for one in tree.find_all(sqlglot.exp.Identifier)}
     texts = {one.name for one in tree.find_all(sqlglot.exp.Literal)}
     assert isinstance(tree, sqlglot.exp.Select)
-    assert {"order", AWKWARD, "crm", 'a`b"; --'} <= names
-    assert set(CHANNELS) <= texts
+    expected = {
+        "snowflake": {"ORDER", AWKWARD, "CRM", 'a`b"; --'},
+        "bigquery": {"order", "x__ --", "crm", 'a`b"; --'},
+    }
+    assert expected.get(dialect, {"order", AWKWARD, "crm", 'a`b"; --'}) <= names
+    assert {channel.lower() for channel in CHANNELS} <= texts
+
+
+@pytest.mark.parametrize("stale", [9, "Gold"])
+@pytest.mark.parametrize("dialect", ENGINES)
+def test_last_months_segment_is_replaced(awkward_segments, next_month, dialect, stale):
+    rows = next_month[:200]
+    scored = run(awkward_segments, rows.assign(segment=stale, note="kept"), dialect)
+    assert scored["segment"].tolist() == run(awkward_segments, rows, dialect)["segment"].tolist()
+    assert set(scored.columns) - {"segment:1"} == {*rows.columns, "segment", "note"}
+
+
+@NEEDS_POSTGRES
+def test_a_table_that_postgres_exported_is_scored_there_as_it_was_fitted(tmp_path):
+    frame, _ = flagged(True, False)
+    (tmp_path / "export.csv").write_text(copy_from_postgres(frame))
+    segments = short_fit(tmp_path / "export.csv", columns=["x", "member"]).segments(2)
+    assert sorted(segments.encoding.levels["member"]) == ["f", "t"]
+    assert np.mean(run(segments, frame, "postgres")["segment"] == segments.labels) >= 0.98
+
+
+@pytest.mark.parametrize(("yes", "no"), [("t", "f"), ("Yes", "No"), ("Y", "N"), (1, 0)])
+@pytest.mark.parametrize("dialect", ENGINES)
+def test_a_boolean_is_known_however_the_export_wrote_it(dialect, yes, no):
+    frame, truth = flagged(yes, no)
+    segments, level = by_label(frame)
+    for stored in (truth, frame["member"]):
+        scored = run(segments, frame.assign(member=stored), dialect)
+        np.testing.assert_array_equal(scored["segment"] == 1, truth == (level == str(yes)))
+
+
+@pytest.mark.parametrize(
+    ("fitted", "stored"),
+    [
+        (("Ärzte", "Öfen"), ("ÄRZTE", "ÖFEN")),
+        (("ÉTÉ", "ЗИМА"), ("été", "зима")),
+        (("a\nb", "c\nd"), ("a\nb", "c\nd")),
+        ((2.5, 3), ("2.50", "3.00")),
+    ],
+)
+@pytest.mark.parametrize("dialect", ENGINES)
+def test_a_label_is_known_however_the_warehouse_holds_it(dialect, fitted, stored):
+    frame, truth = flagged(*fitted)
+    segments, level = by_label(frame)
+    scored = run(segments, flagged(*stored)[0], dialect)
+    np.testing.assert_array_equal(scored["segment"] == 1, truth == (level == str(fitted[0])))
+
+
+@pytest.mark.parametrize("dialect", ENGINES)
+def test_a_column_is_found_under_a_name_with_a_line_break_or_under_another_name(dialect):
+    frame, _ = flagged("a1", "b1", "Loyalty\n  card")
+    segments, level = by_label(frame)
+    expected = frame.iloc[:, 1] == level
+    np.testing.assert_array_equal(run(segments, frame, dialect)["segment"] == 1, expected)
+    renamed = frame.set_axis(["x", "card"], axis=1)
+    scored = run(segments, renamed, dialect, rename={"Loyalty card": "card"})
+    np.testing.assert_array_equal(scored["segment"] == 1, expected)
+
+
+def test_snowflake_keeps_the_case_of_a_name_in_quotes(awkward_segments):
+    query = awkward_segments.to_sql('crm."t"', "snowflake", rename={"joined": '"since"'})
+    assert all(name in query for name in ('"CRM"."t"', 't."since"', 't."CHANNEL"'))
+    with pytest.raises(gm.InputError, match="no column 'joind': did you mean 'joined'"):
+        awkward_segments.to_sql("t", rename={"joind": "since"})
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", pytest.param("postgres", marks=NEEDS_POSTGRES)])
+def test_an_empty_text_or_a_nan_is_a_gap(awkward_segments, next_month, dialect):
+    rows, gap = next_month[:200], {"sqlite": "", "postgres": "NaN"}[dialect]
+    scored = [run(awkward_segments, rows.assign(order=x), dialect) for x in (gap, np.nan)]
+    assert scored[0]["segment"].tolist() == scored[1]["segment"].tolist()
+
+
+@pytest.mark.parametrize("cells", [{"order": "$12"}, {"joined": "31/12/2021"}])
+def test_sqlite_stops_at_a_value_that_it_cannot_convert(awkward_segments, next_month, cells):
+    with pytest.raises((pd.errors.DatabaseError, sqlite3.Error), match=r"not a (number|date)"):
+        run(awkward_segments, next_month[:5].assign(**cells), "sqlite")
 
 
 def test_sqlite_takes_no_absent_column_for_a_text(awkward_segments, next_month):

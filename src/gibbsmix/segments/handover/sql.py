@@ -1,53 +1,98 @@
-"""A scorecard as a query. sqlglot quotes every name and every text, as its dialect needs."""
+"""A scorecard as a query, on a table with a row per customer."""
 
 import math
-import re
 import textwrap
+from collections.abc import Mapping
 
-import sqlglot
-from sqlglot import exp
-
-from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import InputError
 from gibbsmix.segments.handover.scorecard import Input, Scorecard
 from gibbsmix.tables.encode.encoding import Encoding
+from gibbsmix.tables.names import find_name
+from gibbsmix.tables.orders.warehouse import Warehouse
+from gibbsmix.tables.read.labels import BLANK
 
-DIALECTS = "duckdb", "sqlite", "postgres", "bigquery", "snowflake"
-_WITHOUT_EXCLUDE = "sqlite", "postgres"
-_TRUTHS = {"true": ["1"], "false": ["0"]}  # SQLite has no booleans.
+# All of a table's columns and `segment`, which replaces any column of that name. SQL cannot say
+# "if there is one", so each warehouse has its own way. `{scores}` has the table's columns and the
+# `{working}`, and `{choice}` picks a segment from the working. `{lookup}` does both for a row `t`.
+_EXCLUDING = """SELECT
+* EXCLUDE (segment, {working}),
+{choice} AS segment
+FROM (
+-- A union with no rows makes sure that there is an earlier segment to exclude.
+({scores})
+UNION ALL BY NAME (SELECT NULL AS segment LIMIT 0)) AS scores"""
+_WITH_SEGMENT = {
+    "duckdb": _EXCLUDING,
+    "snowflake": _EXCLUDING,
+    "bigquery": """SELECT
+* EXCEPT (segment, {working}),
+{choice} AS segment
+FROM (SELECT *, NULL AS segment FROM ({scores})) AS scores""",
+    "sqlite": """-- The empty side orders the columns. An earlier segment is kept as "segment:1".
+SELECT * FROM (SELECT * FROM {table} LIMIT 0) NATURAL RIGHT JOIN (SELECT
+({lookup}) AS segment, t.*
+FROM {table} AS t)""",
+    "postgres": """SELECT result.* FROM {table} AS t,
+LATERAL (SELECT ({lookup}) AS segment OFFSET 0) AS fresh,
+-- An earlier segment is overwritten, and the natural join then merges the two columns.
+LATERAL (WITH updated AS (SELECT * FROM jsonb_populate_record(t.*, to_jsonb(fresh)))
+  SELECT * FROM updated NATURAL JOIN (
+    SELECT (SELECT segment FROM updated) AS segment FROM (SELECT fresh.segment) AS otherwise
+  ) AS added) AS result""",
+}
 
 
 def write_query(
-    card: Scorecard, numbers: Ints, encoding: Encoding, table: str, dialect: str
+    card: Scorecard,
+    names: Mapping[int, str],
+    encoding: Encoding,
+    table: str,
+    dialect: str,
+    *,
+    orders: bool = False,
+    as_of: object = None,
+    rename: Mapping[str, str] | None = None,
 ) -> str:
-    """A `SELECT` of all the table's columns and `segment`, which holds one of these numbers."""
-    if dialect not in DIALECTS:
-        raise InputError(f"dialect must be one of {', '.join(DIALECTS)}; got {dialect!r}")
-    if not isinstance(table, str) or not all(table.split(".")):
-        raise InputError(f"table must be a name such as 'crm.customers', got {table!r}")
-    source = ".".join(exp.to_identifier(part, True).sql(dialect) for part in table.split("."))
+    """`Segments.to_sql`, for segments of these numbers and names."""
+    if orders or as_of is not None:
+        raise InputError("this model does not know how its customers were made from order lines")
+    warehouse = Warehouse(dialect, encoding.headers | _renamed(rename, encoding.inputs))
+    source = warehouse.table(table)
     heading = (
         f"-- This gives the model's segment for {math.floor(1000 * card.agreement) / 10:.1f}% of "
         "the fitted rows that were kept back to test it.\n"
     )
-    if len(numbers) == 1:
-        return f"{heading}SELECT t.*, {numbers[0]} AS segment FROM {source} AS t\n"
-    inputs = {f"gm_input_{i}": _input(one, encoding, dialect) for i, one in enumerate(card.inputs)}
+    inputs = {
+        f"gm_input_{i}": _input(one, warehouse.column(one.column), encoding, warehouse)
+        for i, one in enumerate(card.inputs)
+    } or {"gm_input_0": "0"}
     scores = {
         f"gm_score_{number}": _score(weights, card.terms)
-        for number, weights in zip(numbers, card.weights, strict=True)
+        for number, weights in zip(names, card.weights, strict=True)
     }
-    highest = f"{'MAX' if dialect == 'sqlite' else 'GREATEST'}({', '.join(scores)})"
-    cases = "".join(f"\n  WHEN gm_score_{number} THEN {number}" for number in numbers)
-    segment = f"CASE {highest}{cases}\nEND"
-    if dialect in _WITHOUT_EXCLUDE:  # The working stays out of the result in a subquery.
-        inner = _select(_listed(scores), f"({_select(_listed(inputs))}) AS inputs")
-        query = _select(f"t.*,\n({_select(segment, f'({inner}) AS scores')}) AS segment")
-        return f"{heading}{query}\nFROM {source} AS t\n"
-    star = _translate(f"* EXCLUDE ({', '.join([*inputs, *scores])})", dialect)
-    inner = _select(f"t.*,\n{_listed(inputs)}", f"{source} AS t")
-    inner = _select(f"*,\n{_listed(scores)}", f"({inner}) AS inputs")
-    return heading + _select(f"{_fold(star)},\n{segment} AS segment", f"({inner}) AS scores") + "\n"
+    choice = _choice(list(names), warehouse)
+    once = warehouse.spelling.once
+    for_row = _select(_listed(scores), f"({_select(_listed(inputs))}{once}) AS inputs") + once
+    for_all = _select(f"t.*,\n{_listed(inputs)}", f"{source} AS t")
+    query = _WITH_SEGMENT[dialect].format(
+        table=source,
+        choice=choice,
+        working=_fold(", ".join([*inputs, *scores])),
+        scores=_select(f"*,\n{_listed(scores)}", f"({for_all}) AS inputs"),
+        lookup=_select(choice, f"({for_row}) AS scores"),
+    )
+    return f"{heading}{query}\n"
+
+
+def _renamed(rename: Mapping[str, str] | None, fitted: list[str]) -> dict[str, str]:
+    if rename is None:
+        return {}
+    if not isinstance(rename, Mapping) or not all(
+        isinstance(n, str) and n for n in rename.values()
+    ):
+        raise InputError(f"rename must map fitted names to the warehouse's, got {rename!r}")
+    return {find_name(name, fitted): own for name, own in rename.items()}
 
 
 def _select(columns: str, source: str | None = None) -> str:
@@ -64,8 +109,13 @@ def _fold(text: str) -> str:
     return textwrap.fill(text, 96, subsequent_indent="    ", break_on_hyphens=False)
 
 
-def _translate(text: str, dialect: str) -> str:
-    return sqlglot.transpile(f"SELECT {text}", "duckdb", dialect)[0].removeprefix("SELECT ")
+def _choice(numbers: list[int], warehouse: Warehouse) -> str:
+    """The number of the segment with the highest score."""
+    if len(numbers) == 1:
+        return str(numbers[0])
+    scores = ", ".join(f"gm_score_{number}" for number in numbers)
+    cases = "".join(f"\n  WHEN gm_score_{number} THEN {number}" for number in numbers)
+    return f"CASE {warehouse.spelling.greatest}({scores}){cases}\nEND"
 
 
 def _score(weights: Floats, terms: list[list[int]]) -> str:
@@ -77,18 +127,23 @@ def _score(weights: Floats, terms: list[list[int]]) -> str:
     return _fold(" ".join(["0", *products]))
 
 
-def _input(one: Input, encoding: Encoding, dialect: str) -> str:
-    # Without the table's alias, SQLite would take an absent column's name for a text.
-    column = exp.column(exp.to_identifier(one.column, True), "t")
+def _input(one: Input, column: str, encoding: Encoding, warehouse: Warehouse) -> str:
     if one.kind == "level":
-        return f"CASE WHEN {_is_level(column, one.argument).sql(dialect)} THEN 1 ELSE 0 END"
-    value: exp.Expression = column
+        levels = [level for level in encoding.levels[one.column] if level != BLANK]
+        return f"CASE WHEN {warehouse.is_level(column, one.argument, levels)} THEN 1 ELSE 0 END"
+    x = warehouse.number(column)
     if one.column in encoding.dates:
-        epoch = exp.cast(exp.Literal.string("1970-01-01"), "DATE")
-        value = exp.DateDiff(this=exp.cast(column, "DATE"), expression=epoch, unit=exp.var("DAY"))
-    x = exp.cast(value, "DOUBLE").sql(dialect)
+        x = warehouse.spelling.days.format(
+            warehouse.midnight("1970-01-01"), warehouse.moment(column)
+        )
     for code in encoding.scales[one.column].codes:
         x = f"NULLIF({x}, {float(code)})"
+    if warehouse.dialect == "sqlite":  # Its conversions are long, so a subquery states each once.
+        return f"(SELECT {_of_number(one, 'x')} FROM (SELECT {x} AS x))"
+    return _of_number(one, x)
+
+
+def _of_number(one: Input, x: str) -> str:
     if one.kind != "line":
         tests = {
             "gap": "IS NULL",
@@ -104,14 +159,3 @@ def _input(one: Input, encoding: Encoding, dialect: str) -> str:
     return (
         "CASE" + "".join(f"\n    WHEN {case}" for case in cases) + f"\n    ELSE {heights[-1]} END"
     )
-
-
-def _is_level(column: exp.Expression, level: str) -> exp.Expression:
-    """As in `predict`, padding and case do not count, except in a lone letter, and 2.0 is 2."""
-    text: exp.Expression = exp.Trim(this=exp.cast(column, "TEXT"))
-    spellings = [level, *_TRUTHS.get(level.lower(), [])]
-    spellings += [f"{level}.0"] if re.fullmatch(r"-?\d+", level) else []
-    literals: list[exp.Expression] = [exp.Literal.string(spelling) for spelling in spellings]
-    if len(level) > 1:
-        text, literals = exp.Lower(this=text), [exp.Lower(this=each) for each in literals]
-    return exp.In(this=text, expressions=literals)
