@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gibbsmix.comparison.replicates import some_rows
 from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.convergence import mcse
+from gibbsmix.core.subsets import spread_rows
 from gibbsmix.posterior.likelihood import LEAST_DRAWS, affordable_draws, by_chain
 from gibbsmix.posterior.posterior import Posterior
 
@@ -37,7 +37,7 @@ def scored_rows(posteriors: Sequence[Posterior]) -> Ints:
     """The same rows for every prior: all of them, unless the table is very long or wide."""
     rows = min(posteriors[0].rows, _MOST_ROWS)
     draws = min(affordable_draws(posterior, rows, _MOST_WORK) for posterior in posteriors)
-    return some_rows(posteriors[0], math.ceil(rows * min(draws / LEAST_DRAWS, 1)))
+    return spread_rows(posteriors[0].rows, math.ceil(rows * min(draws / LEAST_DRAWS, 1)))
 
 
 def likelihoods(posterior: Posterior, rows: Ints) -> Floats:

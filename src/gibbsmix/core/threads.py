@@ -1,4 +1,4 @@
-"""Threads: ours for compiled work on blocks of rows, and none for BLAS."""
+"""Threads: ours for compiled work on parts of a table, and none for BLAS."""
 
 import contextlib
 import functools
@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-Block = TypeVar("Block")
+Part = TypeVar("Part")
 Result = TypeVar("Result")
 Class = TypeVar("Class", bound=type)
 
@@ -21,12 +21,12 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def map_blocks(function: Callable[[Block], Result], blocks: Iterable[Block]) -> list[Result]:
+def map_parts(function: Callable[[Part], Result], parts: Iterable[Part]) -> list[Result]:
     """The results in order."""
-    if cores() == 1 or (isinstance(blocks, Sized) and len(blocks) == 1):
-        return list(map(function, blocks))
+    if cores() == 1 or (isinstance(parts, Sized) and len(parts) == 1):
+        return list(map(function, parts))
     with ThreadPoolExecutor(cores(), "gibbsmix") as threads:
-        return list(threads.map(function, blocks))
+        return list(threads.map(function, parts))
 
 
 class _OneBlasThread(contextlib.ContextDecorator):

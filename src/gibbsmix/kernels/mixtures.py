@@ -17,8 +17,8 @@ from gibbsmix.kernels.layout import DIAGONAL, FULL, MEAN, SIZE, Kernel, lay_out,
 from gibbsmix.kernels.parameters import draw_parameters, tally
 from gibbsmix.kernels.scoring import score_mixtures
 
-# A block of rows is scored at once. These bound its rows, and its rows times the mixtures.
-_BLOCK_ROWS, _BLOCK_NUMBERS = 1 << 14, 1 << 22
+# Rows are scored a part at a time. These bound a part's rows, and its rows times the mixtures.
+_PART_ROWS, _PART_NUMBERS = 1 << 14, 1 << 22
 
 
 @dataclass(frozen=True)
@@ -135,10 +135,10 @@ class Mixtures:
                 codes[:, c] += point >= end[chosen]
         return self.means[chosen] + noise, codes
 
-    def blocks(self, cells: Cells) -> Iterator[Cells]:
+    def parts(self, cells: Cells) -> Iterator[Cells]:
         """The rows in runs whose scores fit in memory, and enough to share among threads."""
         share = max(cells.rows // cores() + 1, 1024)
-        rows = max(min(_BLOCK_NUMBERS // len(self), _BLOCK_ROWS, share), LANES)
+        rows = max(min(_PART_NUMBERS // len(self), _PART_ROWS, share), LANES)
         for start in range(0, max(cells.rows, 1), rows):
             yield cells.take(slice(start, start + rows))
 

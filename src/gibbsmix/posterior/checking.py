@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.subsets import spread_rows
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.posterior.replicated import posterior_tables
 from gibbsmix.tables.read.values import as_floats
@@ -58,7 +59,7 @@ def predictive_check(posterior: Posterior) -> PredictiveCheck:
     table, encoding = posterior.table, posterior.table.encoding
     names = [*encoding.numeric, *encoding.categorical]
     count = int(np.clip(_CELLS / _TABLES / len(names), _LEAST_ROWS, _MOST_ROWS))
-    rows = np.sort(posterior.rng("check").permutation(posterior.rows)[:count])
+    rows = spread_rows(posterior.rows, count)
     # A short run lends each draw to several tables.
     snapshots = (posterior.snapshots(_TABLES) * _TABLES)[:_TABLES]
     values, codes = posterior_tables(posterior, snapshots, rows)

@@ -12,10 +12,11 @@ from gibbsmix.core.draws import Snapshot
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Call, Option
 from gibbsmix.core.partitions import contingency
+from gibbsmix.core.subsets import spread_rows
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.posterior.mixture_draws import draw_mixtures
 from gibbsmix.posterior.moments import observed_moments
-from gibbsmix.posterior.posterior import Posterior, interval, spaced
+from gibbsmix.posterior.posterior import Posterior, interval
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.names import find_name
 
@@ -155,7 +156,7 @@ def share_draws(
     A natural group has the weight of the drawn clusters that it stands for. Its tiers have borders
     that no cluster follows, so they divide that weight by a Dirichlet draw on their counts.
     """
-    rng, rows = posterior.rng("shares"), spaced(posterior.rows, _SHARE_ROWS)
+    rng, rows = posterior.rng("shares"), spread_rows(posterior.rows, _SHARE_ROWS)
     natural, totals = groups[labels[rows]], np.zeros((len(snapshots), groups.max() + 1))
     for total, draw in zip(totals, snapshots, strict=True):
         weights, _ = posterior.prior.sample_weights(draw.sizes, draw.prior_values, rng, 1)

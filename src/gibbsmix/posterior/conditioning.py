@@ -15,7 +15,7 @@ from gibbsmix.core.arrays import Floats
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.errors import DataWarning, InputError, check_number, warn
 from gibbsmix.core.messages import Option
-from gibbsmix.core.threads import map_blocks
+from gibbsmix.core.threads import map_parts
 from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.posterior.mixture_draws import draw_mixtures
 from gibbsmix.posterior.moments import observed_means
@@ -30,7 +30,7 @@ from gibbsmix.tables.read.values import from_days
 # Each row is scored under every component. A larger table's draws differ less, so it needs fewer.
 _COMPONENTS_TIMES_ROWS, _LEAST_COMPONENTS, _MOST_COMPONENTS = 2**21, 2048, 8192
 _MOST_NUMBERS = 2**23
-_BLOCK_ROWS = 64  # Their scores under all components then stay in the cache.
+_PART_ROWS = 64  # Their scores under all components then stay in the cache.
 _TILT = 0.05  # In sds: the step of a central difference, whose error is of the order of its square.
 _NEGLIGIBLE = 1e-9  # A weight. All such components together hold under 1e-5 of a row's law.
 _COARSER = 4  # A row's mean needs less of the quadrature than a cluster's covariance does.
@@ -141,11 +141,11 @@ def predict(
     if name in encoding.levels:
         others = marginal(pooled, encoding, given)
         votes = pooled.level_probabilities[encoding.categorical.index(name)]
-        shares = map_blocks(lambda block: others.score(block, votes)[1], others.blocks(cells))
+        shares = map_parts(lambda part: others.score(part, votes)[1], others.parts(cells))
         return pd.DataFrame(np.concatenate(shares), ids, pd.Index(encoding.levels[name], name=name))
     regression, scale = Regression(pooled, encoding, name, given), encoding.scales[name]
-    blocks = (cells.take(slice(i, i + _BLOCK_ROWS)) for i in range(0, cells.rows, _BLOCK_ROWS))
-    figures = np.hstack(map_blocks(lambda x: _describe(regression, scale, x, mass), blocks))
+    parts = (cells.take(slice(i, i + _PART_ROWS)) for i in range(0, cells.rows, _PART_ROWS))
+    figures = np.hstack(map_parts(lambda x: _describe(regression, scale, x, mass), parts))
     values = [from_days(x).to_numpy() if name in encoding.dates else x for x in figures]
     return pd.DataFrame(dict(zip(["mean", "lower", "upper"], values, strict=True)), ids)
 

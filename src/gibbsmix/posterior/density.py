@@ -79,26 +79,26 @@ class Density:
 
     def draws(self, mixtures: Mixtures) -> Floats:
         """(mixture, point)."""
-        return np.concatenate([values for values, _ in self._blocks(mixtures)]).T
+        return np.concatenate([values for values, _ in self._parts(mixtures)]).T
 
     def band(self, mixtures: Mixtures, mass: float) -> pd.DataFrame:
         """The posterior predictive density, and the central interval of the draws."""
         check_number("mass", mass, 0, 1)
         bands = [
             np.vstack([(values * shares).sum(axis=1), interval(values.T, mass)]).T
-            for values, shares in self._blocks(mixtures)
+            for values, shares in self._parts(mixtures)
         ]
         return pd.DataFrame(np.concatenate(bands), self.ids, ["mean", "lower", "upper"])
 
-    def _blocks(self, mixtures: Mixtures) -> Iterator[tuple[Floats, Floats]]:
+    def _parts(self, mixtures: Mixtures) -> Iterator[tuple[Floats, Floats]]:
         """(point, mixture): the density, and the mixture's probability once given is known."""
         joint = marginal(mixtures, self._encoding, self._asked + self._given)
         others, start = marginal(mixtures, self._encoding, self._given), 0
-        for block in joint.blocks(self._cells):
-            rows = np.arange(start, start := start + block.rows)
+        for part in joint.parts(self._cells):
+            rows = np.arange(start, start := start + part.rows)
             known = self._known if self._known.rows == 1 else self._known.take(rows)
             evidence = others.score(known)[0] if self._given else np.zeros((1, len(joint)))
-            values = joint.score(block)[0] - evidence + self._log_jacobian[rows, None]
+            values = joint.score(part)[0] - evidence + self._log_jacobian[rows, None]
             yield np.exp(values), softmax(evidence, axis=1)
 
 

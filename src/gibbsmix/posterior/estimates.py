@@ -15,7 +15,7 @@ from gibbsmix.posterior.posterior import Posterior
 
 # Rows times draws. A larger table's draws differ less, so it needs fewer.
 _WORK, _LEAST_DRAWS, _MOST_DRAWS = 2**20, 128, 2000
-_BLOCK_NUMBERS = 2**20  # Of rows times components, scored at one time.
+_PART_NUMBERS = 2**20  # Of rows times components, scored at one time.
 
 
 def estimates(posterior: Posterior, column: Hashable, mass: float) -> pd.DataFrame:
@@ -29,9 +29,9 @@ def estimates(posterior: Posterior, column: Hashable, mass: float) -> pd.DataFra
     mixtures = draw_mixtures(posterior, snapshots, 0, posterior.rng("estimates"))
     dense = replace(mixtures, covariances=mixtures.matrices)
     regression = Regression(dense, encoding, name, [*encoding.numeric, *encoding.categorical])
-    figures, block = [], max(_BLOCK_NUMBERS // len(mixtures.weights), 1)
-    for start in range(0, posterior.rows, block):
-        rows = slice(start, start + block)
+    figures, step = [], max(_PART_NUMBERS // len(mixtures.weights), 1)
+    for start in range(0, posterior.rows, step):
+        rows = slice(start, start + step)
         own = np.array([draw.labels[rows] for draw in snapshots]).T + mixtures.starts[:-1]
         _, *moments = regression.given(table.cells.take(rows))
         means, sds = (np.take_along_axis(part, own, axis=1).ravel() for part in moments)

@@ -16,7 +16,7 @@ from scipy.special import logsumexp
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.draws import Snapshot
-from gibbsmix.core.threads import map_blocks
+from gibbsmix.core.threads import map_parts
 from gibbsmix.core.tiles import Tiles, to_tiles
 from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.kernels.predictive import log_left_out, log_prior_predictive
@@ -73,7 +73,7 @@ def by_chain(
 ) -> Floats:
     """`log_likelihood` as (chain, draw, row), and ready for Pareto smoothing."""
     chains = [[draw for draw in snapshots if draw.chain == c] for c in range(posterior.chains)]
-    values = np.array(map_blocks(lambda own: log_likelihood(posterior, own, rows), chains))
+    values = np.array(map_parts(lambda own: log_likelihood(posterior, own, rows), chains))
     values += _JITTER[dtype] * posterior.rng("ties").uniform(-1, 1, values.shape)
     return values.astype(dtype, copy=False)
 
@@ -82,7 +82,7 @@ def log_predictive(mixtures: Mixtures, encoding: Encoding, data: Any) -> Floats:
     """The same quantity for new rows, given all the fitted ones: the mean over the mixtures."""
     frame, _ = encoding.select(data)
     cells = encoding.encode(frame)
-    sums = map_blocks(lambda block: logsumexp(mixtures.score(block)[0], 1), mixtures.blocks(cells))
+    sums = map_parts(lambda part: logsumexp(mixtures.score(part)[0], 1), mixtures.parts(cells))
     latent = np.concatenate(sums) - math.log(len(mixtures))
     return np.asarray(latent + _log_jacobian(encoding, frame, cells))
 

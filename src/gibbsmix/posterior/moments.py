@@ -29,7 +29,7 @@ _TERMS = 128
 _TAYLOR_TERMS = 5  # Enough to carry a step to the middle of its cell, at the last term's frequency.
 _NEGLIGIBLE = 1e-5
 _LARGEST = 1e150  # Its square is finite.
-_BLOCK = 256  # Components at a time, so that their steps stay in the cache.
+_PART = 256  # Components at a time, so that their steps stay in the cache.
 
 
 class _Staircase(NamedTuple):
@@ -58,19 +58,19 @@ def observed_moments(
     means, covariances = np.empty(sds.shape), np.empty((count, len(j)))
     crossed = j != i
     terms = _TERMS if crossed.any() and not all(map(is_linear, scales)) else 1
-    for block in (slice(start, start + _BLOCK) for start in range(0, count, _BLOCK)):
-        sd = sds[block]
+    for part in (slice(start, start + _PART) for start in range(0, count, _PART)):
+        sd = sds[part]
         variances, hermite = np.empty(sd.shape), np.zeros((terms, *sd.shape))
         for c, scale in enumerate(scales):
-            means[block, c], variances[:, c], own = _moments(
-                scale, mixtures.means[block, c], sd[:, c], terms
+            means[part, c], variances[:, c], own = _moments(
+                scale, mixtures.means[part, c], sd[:, c], terms
             )
             hermite[: len(own), :, c] = own
-        covariances[block] = variances[:, j]
+        covariances[part] = variances[:, j]
         if crossed.any():
             a, b = j[crossed], i[crossed]
-            correlations = mixtures.covariances[block, a, b] / (sd[:, a] * sd[:, b])
-            covariances[block, crossed] = _mehler(hermite, a, b, correlations.clip(-1, 1))
+            correlations = mixtures.covariances[part, a, b] / (sd[:, a] * sd[:, b])
+            covariances[part, crossed] = _mehler(hermite, a, b, correlations.clip(-1, 1))
     return means, covariances
 
 
@@ -79,10 +79,10 @@ def observed_means(scale: Scale, means: Floats, sds: Floats, coarser: int = 1) -
     if is_linear(scale):
         return scale.from_latent(means)
     result = np.empty(len(means))
-    for start in range(0, len(means), _BLOCK * coarser):
-        block = slice(start, start + _BLOCK * coarser)
-        stairs = _staircase(scale, means[block], sds[block], coarser * _SPACING)
-        result[block] = stairs.median + stairs.expectation(stairs.rises)
+    for start in range(0, len(means), _PART * coarser):
+        part = slice(start, start + _PART * coarser)
+        stairs = _staircase(scale, means[part], sds[part], coarser * _SPACING)
+        result[part] = stairs.median + stairs.expectation(stairs.rises)
     return result
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.draws import Draws, Snapshot
+from gibbsmix.core.subsets import spread_rows
 from gibbsmix.kernels.measure import Measure
 from gibbsmix.kernels.relevance import relevance
 from gibbsmix.priors.prior import Prior
@@ -60,7 +61,7 @@ class Posterior:
         The columns are the modelled ones, or those of other `cells` of the same rows.
         """
         cells = self.table.cells if cells is None else cells
-        rows = spaced(self.rows, _RELEVANCE_ROWS)
+        rows = spread_rows(self.rows, _RELEVANCE_ROWS)
         return relevance(cells.take(rows), self.partitions(_RELEVANCE_DRAWS, rows))
 
     def partitions(self, most: int, rows: Ints | slice = slice(None)) -> Ints:

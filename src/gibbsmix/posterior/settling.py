@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from gibbsmix.core.subsets import spread_rows
 from gibbsmix.posterior.mixture_draws import draw_mixtures
 from gibbsmix.posterior.posterior import Posterior
 
@@ -27,7 +28,7 @@ def density_error(posterior: Posterior) -> float:
     if draws < _DRAWS_PER_HALF // 2:
         return math.inf
     rng = posterior.rng("density error")
-    rows = rng.choice(posterior.rows, min(_ROWS, posterior.rows), replace=False)
+    rows = spread_rows(posterior.rows, _ROWS)
     scores, _ = draw_mixtures(posterior, snapshots, 0, rng).score(posterior.table.cells.take(rows))
     halves = scores.reshape(len(rows), chains, -1)[..., : 2 * draws].reshape(len(rows), -1, draws)
     between, within = halves.mean(axis=2).var(axis=1, ddof=1), halves.var(axis=2, ddof=1)

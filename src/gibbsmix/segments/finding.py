@@ -9,7 +9,7 @@ import numpy as np
 from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.privacy import CROWD
-from gibbsmix.core.threads import map_blocks
+from gibbsmix.core.threads import map_parts
 from gibbsmix.posterior.posterior import Posterior, spaced
 from gibbsmix.segments import trust
 from gibbsmix.segments.allocation import Decision, Problem, Wanted
@@ -195,8 +195,8 @@ def _scorer(posterior: Posterior, pool: Pool, main: Decision, tiers: Tiers) -> S
 
 def _groups_of_rows(posterior: Posterior, pool: Pool, groups: Groups) -> Ints:
     draws = spaced(len(pool.snapshots), _DRAWS_FOR_ONE_BLOCK)
-    parts = pool.mixtures.blocks(posterior.table.cells)
-    each = map_blocks(lambda cells: pool.chances(groups.votes, draws, cells).argmax(axis=1), parts)
+    parts = pool.mixtures.parts(posterior.table.cells)
+    each = map_parts(lambda cells: pool.chances(groups.votes, draws, cells).argmax(axis=1), parts)
     return np.concatenate(each)
 
 

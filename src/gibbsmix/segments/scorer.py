@@ -8,7 +8,7 @@ import numpy as np
 
 from gibbsmix.core.arrays import Bools, Floats
 from gibbsmix.core.cells import Cells
-from gibbsmix.core.threads import map_blocks
+from gibbsmix.core.threads import map_parts
 from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.segments.groups.moments import pooled
 from gibbsmix.segments.guided.experts import Experts
@@ -32,10 +32,10 @@ class Scorer:
 
     def score(self, cells: Cells) -> tuple[Floats, Bools]:
         """(row, segment) probabilities, and whether the background explains a row best."""
-        parts = map_blocks(self._score_block, self.mixtures.blocks(cells))
+        parts = map_parts(self._score_part, self.mixtures.parts(cells))
         return np.concatenate([p for p, _ in parts]), np.concatenate([u for _, u in parts])
 
-    def _score_block(self, cells: Cells) -> tuple[Floats, Bools]:
+    def _score_part(self, cells: Cells) -> tuple[Floats, Bools]:
         log_densities, tally = self.mixtures.score(self._modelled(cells), self.votes)
         draws = len(self.mixtures) - 1
         by_block = np.minimum(tally * ((draws + 1) / draws), 1.0)

@@ -20,6 +20,7 @@ from scipy.special import gammaln
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
+from gibbsmix.core.subsets import least_like_a_bell, spread_rows
 from gibbsmix.kernels.gaussian import selection
 from gibbsmix.kernels.gaussian.background import estimate
 from gibbsmix.kernels.gaussian.full import Full
@@ -31,6 +32,7 @@ from gibbsmix.kernels.layout import DOF, FULL, SIZE, Costs, Kernel, diagonal_pla
 _LEAST_FEATURES, _MOST_FEATURES = 5, 24
 _MOST_AXES = 12  # Room for the axes between groups to lie behind several common factors.
 _FIRST_AXES, _FIRST_COLUMNS = 6, 4  # Few enough for a starting cluster to pay for.
+_RANKED_ROWS = 10_000
 _PERIOD, _STEPS = 16, 4  # Iterations between choices of features, and Gibbs steps in each choice.
 _CHOICE_WORK, _CHOICE_WORK_PER_CELL = 2e6, 8.0  # In the nanoseconds of `Costs`.
 
@@ -69,7 +71,8 @@ class Factor(Full):
         log_sizes += sizes * math.log(cells.rows) / 2
         log_sizes[sizes < min(_LEAST_FEATURES, columns)] = -np.inf
         leading = columns + np.arange(min(_FIRST_AXES, axes))
-        odd = _least_like_a_bell(cells)[: min(_FIRST_COLUMNS, columns - axes)]
+        ranked = least_like_a_bell(cells.take(spread_rows(cells.rows, _RANKED_ROWS)).centres())
+        odd = ranked[: min(_FIRST_COLUMNS, columns - axes)]
         floors = np.append(floors, np.full(axes, floors.min()))
         return cls(*estimate(cells, axes), floors, log_sizes, np.append(odd, leading).astype(float))
 
@@ -140,13 +143,6 @@ class Factor(Full):
             own = variances[chosen]
         _list(kernel, chosen)
         kernel.values[diagonal] = dof * np.resize(own, kernel.columns)
-
-
-def _least_like_a_bell(cells: Cells) -> Ints:
-    """The columns in order of their skew and kurtosis, weighed as by Jarque and Bera."""
-    x = cells.take(slice(None, None, cells.rows // 10_000 + 1)).centres()
-    z = (x - x.mean(axis=0)) / x.std(axis=0).clip(1e-12)
-    return np.argsort(-((z**3).mean(axis=0) ** 2) - ((z**4).mean(axis=0) - 3) ** 2 / 4)
 
 
 def dof_step(kernel: Kernel, laws: Hyperpriors) -> float:

@@ -10,7 +10,7 @@ from gibbsmix.core.arrays import Ints
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.partitions import contingency
 from gibbsmix.core.privacy import CROWD
-from gibbsmix.core.threads import map_blocks
+from gibbsmix.core.threads import map_parts
 from gibbsmix.core.words import counted
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.segments import trust
@@ -52,8 +52,8 @@ def find_guided(
     experts = fit_experts(features(table.cells.take(rows), 0.0), y[rows], weights[rows], folds)
 
     plain = find(posterior, Request(1))
-    parts = plain.scorer.mixtures.blocks(table.cells)
-    by_fold = np.hstack(map_blocks(lambda cells: experts.by_fold(features(cells, 0.0)), parts))
+    parts = plain.scorer.mixtures.parts(table.cells)
+    by_fold = np.hstack(map_parts(lambda cells: experts.by_fold(features(cells, 0.0)), parts))
     predicted = np.asarray(sum(by_fold) / FOLDS)
     some = np.sort(rng.permutation(posterior.rows)[:_CUT_ROWS])
     one = np.zeros(posterior.rows, np.int64)
