@@ -1,13 +1,10 @@
 """Columns that did not shape the segments, and yet differ between them."""
 
-import numpy as np
 import pandas as pd
-from scipy.special import fdtrc
 
 from gibbsmix.core.arrays import Ints
-from gibbsmix.core.partitions import contingency
-from gibbsmix.posterior.posterior import spaced
-from gibbsmix.tables.read.values import as_floats
+from gibbsmix.core.explained import Explained, explained
+from gibbsmix.core.subsets import spread_rows
 from gibbsmix.tables.table import Table
 
 _STRONG = 0.25
@@ -27,11 +24,7 @@ def describing(table: Table) -> list[str]:
 
 
 def telling(table: Table, labels: Ints) -> dict[str, float]:
-    """The describing columns that differ strongly, each with its share of variation explained.
-
-    The variation is that of a number's ranks, or of a category's indicators. The share is Kelley's
-    ε², which is zero on average where the segments tell nothing.
-    """
+    """The describing columns that differ strongly, each with its share of variation explained."""
     found = {}
     for name in describing(table):
         share, chance = separation(table.frame[name], labels)
@@ -41,24 +34,8 @@ def telling(table: Table, labels: Ints) -> dict[str, float]:
     return dict(sorted(found.items(), key=lambda item: -item[1]))
 
 
-def separation(column: pd.Series, labels: Ints) -> tuple[float, float]:
-    """ε² and the p-value of the F test, which for more than two levels errs on the safe side."""
-    rows = spaced(len(labels), _MOST_ROWS)
-    rows = rows[column.iloc[rows].notna().to_numpy()]
-    if not len(rows):
-        return 0.0, 1.0
-    column, groups = column.iloc[rows], pd.factorize(labels[rows])[0]
-    sizes = np.bincount(groups)
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        sums = contingency(groups, pd.factorize(column)[0]).astype(float)
-        squares = float(len(column))
-    else:
-        ranks = pd.Series(as_floats(column)).rank().to_numpy() - (len(column) + 1) / 2
-        sums, squares = np.bincount(groups, ranks)[:, None], float(ranks @ ranks)
-    total = squares - (sums.sum(axis=0) ** 2).sum() / len(column)
-    within = max(squares - (sums**2 / sizes[:, None]).sum(), 1e-12 * total)
-    between, free = len(sizes) - 1, len(column) - len(sizes)
-    if min(total, between, free) <= 0:
-        return 0.0, 1.0
-    ratio = (total - within) / between / (within / free)
-    return 1 - within / free / (total / (len(column) - 1)), float(fdtrc(between, free, ratio))
+def separation(column: pd.Series, labels: Ints) -> Explained:
+    """What segments explain of a category, or of a number's ranks."""
+    rows = spread_rows(len(labels), _MOST_ROWS)
+    column = column.iloc[rows]
+    return explained(column if column.dtype == "category" else column.rank(), labels[rows])

@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.explained import explained
 from gibbsmix.segments.alignment import same_columns
-from gibbsmix.segments.outcomes import explained
 from gibbsmix.tables.decide.association import binned
 from gibbsmix.tables.encode.numeric import fit_scale
 from gibbsmix.tables.read.values import as_floats
@@ -51,9 +50,6 @@ def with_predictors(table: Table, outcome: "pd.Series[float]") -> Table:
 
 
 def _helps(codes: Ints, ranks: Floats) -> bool:
-    """By the test of Kruskal and Wallis, with the gaps as one more level."""
-    codes = np.unique(codes, return_inverse=True)[1]
-    share = explained(ranks, codes, np.ones(len(ranks)))
-    # Leaving each row out costs about two for each level, where the statistic gains one by chance.
-    statistic = len(ranks) * share + 2 * codes.max()
-    return bool(0 < share < _GIVES_AWAY and chdtrc(codes.max(), statistic) < _SIGNIFICANT)
+    """Whether the outcome's ranks differ between the levels, with the gaps as one more level."""
+    share, chance = explained(ranks, codes)
+    return 0 < share < _GIVES_AWAY and chance < _SIGNIFICANT
