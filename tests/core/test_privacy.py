@@ -83,3 +83,20 @@ def test_a_border_parts_the_rows_alike_and_quotes_only_what_is_shared():
 )
 def test_the_roundest_number(low, high, number):
     assert roundest(low, high) == number
+
+
+def test_people_count_by_their_weight():
+    groups, weights = np.repeat([0, 1, 2], 100), np.ones(300)
+    weights[0], weights[104:200] = 1000, 0
+    gate = Gate(weights=weights)
+    assert list(gate.crowded(groups, 3)) == [False, False, True]
+    assert list(gate.summable(amounts(300), groups, 3)) == [False, False, True]
+    assert np.isnan(gate[:100].quantiles(amounts(100), QUARTILES)).all()
+
+
+def test_no_weighted_quantile_falls_on_a_heavy_person():
+    values, weights = np.sort(amounts(101)), np.ones(101)
+    equal = Gate(weights=3 * weights).quantiles(values, QUARTILES)
+    np.testing.assert_allclose(equal, Gate().quantiles(values, QUARTILES))
+    weights[45] = 40
+    assert list(np.isnan(Gate(weights=weights).quantiles(values, QUARTILES))) == [0, 1, 0]

@@ -44,3 +44,16 @@ def test_a_level_of_few_people_is_not_named_and_a_column_of_names_is_refused():
     assert segments.mix("channel").index.names == ["channel", "segment"]
     with pytest.raises(gm.InputError, match="0 values that 5 or more customers share"):
         segments.mix(table["customer_id"])
+
+
+def test_weighted_shares_are_the_populations_and_their_intervals_cover():
+    rng, levels = np.random.default_rng(0), 200
+    sampled = rng.dirichlet([6, 3, 1], levels)
+    labels = np.concatenate([rng.choice(3, 300, p=p) for p in sampled])
+    by = pd.Series(pd.Categorical(np.repeat(np.arange(levels), 300).astype(str)), name="store")
+    heavy = np.array([1, 1, 6])
+    weights = heavy[labels] * rng.lognormal(0, 0.3, len(labels))
+    mix = segment_mix(by, pd.Series(labels), Gate(weights=weights))
+    shares = sampled * heavy / (sampled @ heavy)[:, None]
+    truth = pd.Series([shares[int(level), segment] for level, segment in mix.index], mix.index)
+    assert truth.between(mix["lower"], mix["upper"]).mean() > 0.95 - 3 * np.sqrt(0.05 / levels)

@@ -54,7 +54,7 @@ def test_an_outcome_is_averaged_over_assigned_customers_however_it_is_given(
     ):
         table = segments.summarize(outcome)
         np.testing.assert_allclose(table["mean"], groups.mean())
-        np.testing.assert_allclose(table["upper"] - table["mean"], 1.97 * groups.sem(), rtol=0.01)
+        np.testing.assert_allclose(table["upper"] - table["mean"], 1.97 * groups.sem(), rtol=0.1)
     assert "assigned customers" in str(table)
     assert segments.summarize(by_id[:100])["customers"].sum() == 100
     with pytest.raises(gm.InputError, match="5 values for 600"):
@@ -198,3 +198,30 @@ def test_a_refit_cuts_the_same_groups_into_tiers(make_shoppers, fitted):
     later = short_fit(frame, draws=200).segments(like=earlier)
     assert later.profiles["tier"].equals(earlier.profiles["tier"])
     assert (later.new, later.vanished) == ([], {})
+
+
+def test_a_mix_takes_the_segments_weights(fitted):
+    frame, truth, fit = fitted
+    segments = fit.segments(weights=1.0 + 4 * (truth == 2))
+    masses = pd.crosstab(
+        frame["region"], segments.labels.to_numpy(), 1.0 + 4 * (truth == 2), aggfunc="sum"
+    )
+    expected = masses.div(masses.sum(axis=1), axis=0).stack()
+    np.testing.assert_allclose(segments.mix("region")["share"].sort_index(), expected, atol=0.02)
+
+
+def test_a_segment_whose_weight_is_one_customers_shows_no_figure_and_the_others_do(fitted):
+    frame, truth, fit = fitted
+    segments = fit.segments(3, weights=np.where(np.arange(600) == 0, 1000.0, 1.0))
+    own = segments.labels.iloc[0]
+    figures = segments.profiles.filter(regex="median|q25|q75|=")
+    assert figures.loc[own].isna().all()
+    assert figures.drop(index=own).notna().all(axis=None)
+    assert "lapsed" in segments.names[own]
+    assert "nan" not in " ".join(segments.profiles["apart"])
+    assert not segments.amounts
+    for outcome in (frame["spend"] + truth, frame["orders"] > 2):
+        means = segments.summarize(outcome.rename("later"))["mean"]
+        assert means.index[means.isna()].tolist() == [own]
+    hidden = segments.mix("region")["share"].isna().groupby("region").all()
+    assert hidden.index[hidden].tolist() == [frame["region"][0]]

@@ -74,10 +74,11 @@ class Segments(Segmentation):
         Returns:
             A row per level and segment: its `customers`, and the segment's `share` of the level
             with a 95% interval from `lower` to `upper`. Levels of under five customers are pooled.
+            Shares take the segments' weights, and are NaN where a few hold a level's weight.
         """
         fitted = self.fitted("mix")
         levels = as_labels(align(by, fitted.labels.index, fitted.frame, "by"))
-        return segment_mix(levels, fitted.labels, fitted.gate)
+        return segment_mix(levels, fitted.labels, fitted.gate.weighted(fitted.weights))
 
     def to_sql(
         self,

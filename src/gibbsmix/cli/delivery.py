@@ -83,8 +83,7 @@ class Delivery:
         if noisy := self.fit.posterior.table.encoding.errors:
             each = {name: self.fit.estimates(name).add_prefix(f"{name} ") for name in noisy}
             private["estimates"] = outputs.by_customer(pd.concat(each.values(), axis=1))
-        earlier = None if self.job.like is None else self.job.like.assigned
-        if earlier is not None and (moves := movements(labels, earlier)) is not None:
+        if (moves := self._moves()) is not None:
             private["moves"] = moves
         with out.writing() as folder:
             self.fit.save(folder / "fit.nc", self.segments)
@@ -94,6 +93,13 @@ class Delivery:
                 outputs.write_table(table, folder / f"{name}.csv")
             self.report.write(folder / "report.html")
             return sorted(path.name for path in folder.iterdir())
+
+    def _moves(self) -> pd.DataFrame | None:
+        like = self.job.like
+        if like is None or like.assigned is None:
+            return None
+        predicted = like.predict_proba(self.fit.posterior.table.frame).idxmax(axis=1)
+        return movements(self.segments.labels, like.assigned, predicted.to_numpy())
 
     def _write_traces(self, folder: Path) -> None:
         """For ArviZ, under each prior of a comparison, in the order of `comparison.csv`."""

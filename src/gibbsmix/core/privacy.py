@@ -2,6 +2,9 @@
 
 It counts people, not rows. A label passes if `CROWD` people share it, and a figure if it rests on
 `CROWD` people and is no one person's own value. What does not pass comes out as NaN or False.
+
+A weighted figure rests on as many people as their weights are worth: (Σw)² / Σw², Kish's effective
+size. So 200 people, one of whom has the weight of a thousand, count as fewer than two.
 """
 
 import math
@@ -26,13 +29,20 @@ class Gate:
 
     Attributes:
         people: Whose each row is, as numbers from zero. None where each row is another person.
+        weights: Of each row, where the figures are weighted.
     """
 
     people: Ints | None = None
+    weights: Floats | None = None
+
+    def weighted(self, weights: Floats | None) -> "Gate":
+        """The gate for figures that take these weights."""
+        return Gate(self.people, weights)
 
     def __getitem__(self, rows: Any) -> "Gate":
         """The gate of some of the rows: a mask, a slice or positions."""
-        return self if self.people is None else Gate(self.people[rows])
+        people = None if self.people is None else self.people[rows]
+        return Gate(people, None if self.weights is None else self.weights[rows])
 
     def count(self, rows: Bools) -> int:
         """How many people these rows belong to."""
@@ -46,7 +56,9 @@ class Gate:
 
     def admits(self, rows: Bools) -> bool:
         """Whether these rows may be spoken of as a set: a segment, a cluster, a rule's leaf."""
-        return self.count(rows) >= CROWD
+        if self.weights is None:
+            return self.count(rows) >= CROWD
+        return bool(effective_size(self[rows]._by_person(self.weights[rows])) >= CROWD)
 
     def counts(self, groups: Ints, size: int) -> Ints:
         """The people in each of `size` groups. A row in a negative group is in none."""
@@ -58,12 +70,15 @@ class Gate:
 
     def crowded(self, groups: Ints, size: int) -> Bools:
         """`admits`, for each of `size` groups: a category's levels, segments or clusters."""
-        return self.counts(groups, size) >= CROWD
+        passes = self.counts(groups, size) >= CROWD
+        if self.weights is not None:
+            passes[passes] = [self.admits(groups == group) for group in np.flatnonzero(passes)]
+        return passes
 
     def shared(self, values: Any) -> Bools:
         """For each row, whether a crowd has that very value, so that it may be quoted."""
         codes, distinct = pd.factorize(values)
-        return np.asarray(np.append(self.crowded(codes, len(distinct)), False)[codes])
+        return np.asarray(np.append(self.counts(codes, len(distinct)) >= CROWD, False)[codes])
 
     def quantiles(self, values: Floats, levels: Sequence[float]) -> Floats:
         """Quantiles of the values that are not NaN, none of which is one person's value.
@@ -71,14 +86,31 @@ class Gate:
         A plain quantile is somebody's cell, so it passes only if a crowd shares it. Otherwise the
         mean of the crowd nearest in rank stands for it. That crowd must leave out the least and
         the greatest value, so a median takes 7 people and a quartile 13.
+
+        A weighted quantile that falls on someone with over a crowd's share of the weight is NaN.
         """
-        seen = np.flatnonzero(~np.isnan(values))
-        if self.people is None:
+        seen = np.flatnonzero(~np.isnan(values) & (self.weights is None or self.weights > 0))
+        if self.people is None and self.weights is None:
             ordered, gate = np.sort(values[seen]), self
         else:
             order = seen[np.argsort(values[seen], kind="stable")]
             ordered, gate = values[order], self[order]
-        return np.array([gate._quantile(ordered, level) for level in levels])
+        if gate.weights is None:
+            return np.array([gate._quantile(ordered, level) for level in levels])
+        return gate._weighted_quantiles(ordered, gate.weights, np.array(levels))
+
+    def _weighted_quantiles(self, ordered: Floats, weights: Floats, levels: Floats) -> Floats:
+        if not self.admits(weights > 0):
+            return levels * np.nan
+        middles, last, plain = np.cumsum(weights) - weights / 2, len(ordered) - 1, Gate(self.people)
+        targets = middles[0] + levels * (middles[-1] - middles[0])
+        places = np.interp(targets, middles, np.arange(last + 1))
+        masses = weights if self.people is None else np.bincount(self.people, weights)[self.people]
+        exposed = masses > weights.sum() / CROWD
+        if exposed.any():
+            exposed &= ~self.shared(ordered)
+        hidden = exposed[np.floor(places).astype(int)] | exposed[np.ceil(places).astype(int)]
+        return np.where(hidden, np.nan, [plain._quantile(ordered, x / last) for x in places])
 
     def _quantile(self, ordered: Floats, level: float) -> float:
         if not len(ordered):
@@ -121,7 +153,8 @@ class Gate:
             if not quotable.all():
                 usual = float(np.median(own))
                 usual = usual if quotable[own == usual].any() else 0.0
-                parts = self[rows]._by_person(np.abs(own - usual))
+                weights = 1.0 if self.weights is None else self.weights[rows]
+                parts = self[rows]._by_person(weights * np.abs(own - usual))
                 is_spread = np.count_nonzero(parts) >= CROWD
                 passes[group] = is_spread and parts.max() <= MOST_DOMINANCE * parts.sum()
         return passes
@@ -139,10 +172,27 @@ class Gate:
         may_quote = self.admits(values == low)
         return roundest(low if may_quote else math.nextafter(low, high), math.nextafter(high, low))
 
+    def per_person(self, values: Floats) -> tuple[Floats, Floats]:
+        """The mean value and the whole weight of each person who has any weight."""
+        weights = np.ones(len(values)) if self.weights is None else self.weights
+        masses = self._by_person(weights)
+        has_weight = masses > 0
+        if self.people is not None:
+            values = self._by_person(weights * values) / masses.clip(1e-300)
+        return values[has_weight], masses[has_weight]
+
     def _by_person(self, values: Floats) -> Floats:
         if self.people is None:
             return values
         return np.bincount(pd.factorize(self.people)[0], values).astype(np.float64)
+
+
+def effective_size(weights: Floats) -> float:
+    """Kish's: how many equal weights these are worth."""
+    if not weights.any():
+        return 0.0
+    scaled = weights / weights.max()
+    return float(scaled.sum() ** 2 / (scaled @ scaled))
 
 
 def roundest(low: float, high: float) -> float:

@@ -11,6 +11,7 @@ from gibbsmix.report.canvas import canvas, legend, ticks, titled
 from gibbsmix.report.customer_map import ASPECT, customer_map
 from gibbsmix.report.palette import FAINT, INK, colour, ink_on, shade, tint
 from gibbsmix.report.segments_text import full_names
+from gibbsmix.segments.migration import apart
 from gibbsmix.segments.record import Segmentation
 
 _MOST_COLUMNS = 20
@@ -74,8 +75,10 @@ def plot_map(segments: Segmentation, ax: Axes | None) -> Axes:
 
 def plot_migration(segments: Segmentation, ax: Axes | None) -> Axes:
     """See `Segments.plot_migration`."""
-    if (moves := segments.migration) is None:
+    if segments.migration is None:
         raise InputError("there is no migration: it comes from fit.segments(like=earlier)")
+    own, redrawn = apart(segments.migration)
+    moves = own + redrawn
     ax, shares = canvas(ax, 8, 4.6), moves.to_numpy() / moves.to_numpy().sum()
     tops = []
     for side, numbers in enumerate((moves.index, moves.columns)):
@@ -95,7 +98,12 @@ def plot_migration(segments: Segmentation, ax: Axes | None) -> Axes:
         left = tops[0][before] + shares[before, :now].sum()
         top = left + ease * (tops[1][now] + shares[:before, now].sum() - left)
         fill = colour(moves.index[before]) if moves.index[before] else FAINT
-        ax.fill_between(x, top, top + shares[before, now], color=fill, alpha=0.4, linewidth=0)
+        bottom = top + shares[before, now]
+        middle = bottom - redrawn.to_numpy()[before, now] / moves.to_numpy().sum()
+        ax.fill_between(x, top, middle, color=fill, alpha=0.4, linewidth=0)
+        ax.fill_between(x, middle, bottom, color=FAINT, alpha=0.4, linewidth=0, hatch="///")
+    if redrawn.any(axis=None):
+        ax.set_xlabel("Hatched: only a border moved")
     ax.set(xlim=(-0.3, 1.3), ylim=(1 + _GAP * (max(shares.shape) + 1), 0), yticks=[])
     ticks(ax, "x", [-0.02, 1.02], [str(moves.index.name), "segment now"])
     ax.spines[:].set_visible(False)

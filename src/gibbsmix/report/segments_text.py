@@ -9,6 +9,8 @@ import pandas as pd
 from gibbsmix.core.messages import Spelling
 from gibbsmix.core.words import counted, plural, wrap
 from gibbsmix.segments.assembly import TIER
+from gibbsmix.segments.migration import ABSENT, BY_MODEL, apart
+from gibbsmix.segments.outcomes import FEW_CARRY, WITHHELD
 from gibbsmix.segments.profiles import spell
 from gibbsmix.segments.record import Segmentation
 
@@ -136,10 +138,13 @@ def about_outcome(means: pd.DataFrame) -> str:
     amount = f"{share:.0%}" if share >= 0.005 else "none"
     crossed = "Each is counted in the segment that they get when their own outcome is hidden."
     withheld = "A dash would give away the values of a few, so lifts and totals leave it out."
+    carried = ", ".join(map(str, means.index[means["note"] == FEW_CARRY]))
+    few = f"In segment {carried} a few carry the mean, or none differs, so it has no interval."
     sentences = [
         f"The segments explain {amount} of the variance of {of}." * int(means["mean"].count() > 1),
         crossed * means.attrs.get("crossed", False),
-        withheld * bool((means["mean"].isna() & (means["customers"] > 0)).any()),
+        withheld * bool((means["note"] == WITHHELD).any()),
+        few * bool(carried),
     ]
     return " ".join(filter(None, sentences))
 
@@ -173,9 +178,25 @@ def migration(moves: pd.DataFrame | None) -> str:
     """The table of `Segments.migration`."""
     if moves is None:
         return ""
-    counts = (
-        moves.rename(index={0: "new"}, columns={0: "gone"})
-        .rename_axis(index=None, columns=None)
-        .to_string()
+    counts = migration_cells(moves).rename_axis(index=None, columns=None).to_string()
+    title = f"Migration. Rows: {moves.index.name}. Columns: segment now"
+    return "\n".join(filter(None, [title, counts, wrap(about_migration(moves))]))
+
+
+def migration_cells(moves: pd.DataFrame) -> pd.DataFrame:
+    """The counts as text, with the redrawn in brackets."""
+    own, redrawn = apart(moves)
+    cells = own.map("{:,}".format) + redrawn.map(lambda count: f" (+{count:,})" if count else "")
+    return cells.rename(index={ABSENT: "new"}, columns={ABSENT: "gone"})
+
+
+def about_migration(moves: pd.DataFrame) -> str:
+    """Which changes of segment are the borders' own."""
+    if moves.index.name == BY_MODEL:
+        return "Both models judge today's rows, so every change here is a border that has moved."
+    if not (redrawn := apart(moves)[1].to_numpy().sum()):
+        return ""
+    return (
+        f"In brackets are {redrawn:,} whose segment changed only because a border moved: the "
+        "earlier model leaves them where they were."
     )
-    return f"Migration. Rows: {moves.index.name}. Columns: segment now\n{counts}"

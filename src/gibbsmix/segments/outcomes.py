@@ -1,18 +1,23 @@
 """An outcome in each segment: its mean, its lift, and how much of it the segments explain."""
 
+import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.errors import InputError
+from gibbsmix.core.explained import explained
 from gibbsmix.core.privacy import Gate
-from gibbsmix.posterior.posterior import CREDIBLE
+from gibbsmix.segments import intervals
 from gibbsmix.segments.alignment import align, refuse_modelled
+from gibbsmix.segments.intervals import Estimate
 from gibbsmix.tables.read.labels import as_text
 from gibbsmix.tables.read.values import as_floats, as_numbers
+
+FEW_CARRY = "no interval: a few carry the mean, or none differs"
+WITHHELD = "withheld: it would give away the values of a few"
 
 _FLAGS = dict.fromkeys(("true", "yes", "y"), "1") | dict.fromkeys(("false", "no", "n"), "0")
 _SKEWED = 2.0
@@ -51,45 +56,49 @@ def evened(outcome: "pd.Series[float]") -> "pd.Series[float]":
     return outcome
 
 
+def is_rate(values: Floats) -> bool:
+    """Whether every value is a yes or a no."""
+    return bool(np.isin(values, (0, 1)).all())
+
+
+def group_means(values: Floats, groups: Ints, size: int, gate: Gate) -> list[Estimate]:
+    """Each group's mean with its interval, as far as the gate shows it. No value is missing."""
+    is_flag, floor = is_rate(values), 0.0 if values.min() >= 0 else -math.inf
+    shown = gate.crowded(groups, size) if is_flag else gate.summable(values, groups, size)
+    means = [Estimate(math.nan)] * size
+    for group in np.flatnonzero(shown):
+        rows = groups == group
+        own = gate[rows].per_person(values[rows])
+        mean = intervals.rate(*own) if is_flag else intervals.amount(*own)
+        means[group] = mean._replace(lower=floor) if mean.lower < floor else mean
+    return means
+
+
 def summarize(
     outcome: "pd.Series[float]", labels: "pd.Series[int]", gate: Gate, weights: Floats | None
 ) -> pd.DataFrame:
     """Among assigned customers: weighting by probabilities would mix in other segments' values."""
     numbers, places = np.unique(labels, return_inverse=True)
     seen, count = outcome.notna().to_numpy(), len(numbers)
-    y, places, gate = as_floats(outcome)[seen], places[seen], gate[seen]
-    w = np.ones(len(y)) if weights is None else weights[seen]
-    rows, shown = np.bincount(places, minlength=count), gate.summable(y, places, count)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        mass = np.where(shown, np.bincount(places, w, count), np.nan)
-        mean = np.bincount(places, w * y, count) / mass
-        squares = np.bincount(places, (w * (y - mean[places])) ** 2, count) * rows / (rows - 1)
-        margin = np.sqrt(squares) / mass * stdtrit(rows - 1, (1 + CREDIBLE) / 2)
-        total = np.nansum(mean * mass) if np.nansum(mean * mass) > 0 else np.nan
+    y, places, gate = as_floats(outcome)[seen], places[seen], gate.weighted(weights)[seen]
+    mean, lower, upper = np.transpose(group_means(y, places, count, gate))
+    rows = np.bincount(places, minlength=count)
+    mass = np.where(np.isnan(mean), np.nan, np.bincount(places, gate.weights, count))
+    total = np.nansum(mean * mass) if np.nansum(mean * mass) > 0 else np.nan
+    lacks = [rows == 0, np.isnan(mean), np.isnan(lower)]
     table = pd.DataFrame(
         {
             "customers": rows,
             "mean": mean,
-            "lower": mean - margin,
-            "upper": mean + margin,
+            "lower": lower,
+            "upper": upper,
             "lift": mean * np.nansum(mass) / total,
             "share": mean * mass / total,
+            "note": np.select(lacks, ["no values", WITHHELD, FEW_CARRY], ""),
         },
         pd.Index(numbers, name="segment"),
     )
     scaled = evened(outcome)
-    table.attrs = {
-        "explained": explained(as_floats(scaled)[seen], places, w),
-        "of": scaled.name,
-    }
-    table.attrs["is_rate"] = bool(np.isin(y, (0, 1)).all())
+    share = explained(as_floats(scaled)[seen], places, gate.weights).share
+    table.attrs = {"explained": share, "of": scaled.name, "is_rate": is_rate(y)}
     return table.rename_axis(columns=f"mean {outcome.name} of assigned customers")
-
-
-def explained(values: Floats, labels: Ints, weights: Floats) -> float:
-    """The share of variance that the segments' means explain, each without the row it predicts."""
-    mass, sums = (np.bincount(labels, x)[labels] - x for x in (weights, weights * values))
-    overall = ((weights * values).sum() - weights * values) / (weights.sum() - weights).clip(1e-300)
-    predicted = np.where(mass > 0, sums / mass.clip(1e-300), overall)
-    whole = weights @ (values - overall) ** 2
-    return float(1 - weights @ (values - predicted) ** 2 / whole) if whole > 0 else 0.0

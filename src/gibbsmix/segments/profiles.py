@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gibbsmix.core.arrays import Floats, Ints
-from gibbsmix.core.privacy import Gate
+from gibbsmix.core.privacy import CROWD, Gate
 from gibbsmix.segments import naming
 from gibbsmix.segments.naming import Traits
 from gibbsmix.tables.read.values import as_floats, from_days
@@ -95,11 +95,21 @@ def find_amounts(table: Table) -> list[str]:
 
 
 class _Members:
-    """The rows of each segment, and statistics of them."""
+    """The rows of each segment, and statistics of them.
+
+    A segment in which a few hold the weight shows no figure. It still needs a name, and for that
+    its rows count alike.
+    """
 
     def __init__(self, labels: Ints, count: int, weights: Floats | None, gate: Gate) -> None:
-        self.labels, self.count, self.weights, self.gate = labels, count, weights, gate
+        self.labels, self.count, self.gate = labels, count, gate.weighted(weights)
         self.rows = [np.flatnonzero(labels == segment) for segment in range(count)]
+        self.weights = None if weights is None else weights.copy()
+        if self.weights is not None:
+            for segment in np.flatnonzero(~self.gate.crowded(labels, count)):
+                own = self.weights[self.rows[segment]]
+                self.weights[self.rows[segment]] = np.median(own) if len(own) else 0
+        self.naming_gate = gate.weighted(self.weights)
 
     def sums(self, values: Floats, rows: slice = slice(None)) -> Floats:
         """Of one value for each of these rows."""
@@ -108,7 +118,8 @@ class _Members:
 
     def shares(self, values: Floats) -> Floats:
         """Of the sum over the segments whose own sum may be shown. None, if that would mislead."""
-        sums, seen = self.sums(np.nan_to_num(values)), ~np.isnan(values)
+        seen, weights = ~np.isnan(values), 1.0 if self.gate.weights is None else self.gate.weights
+        sums = np.bincount(self.labels, weights * np.nan_to_num(values), self.count)
         shown = self.gate.summable(values, self.labels, self.count)
         shown |= np.bincount(self.labels[seen], minlength=self.count) == 0
         total = sums[shown].sum()
@@ -126,25 +137,17 @@ class _Members:
         totals = self.sums(seen * 1.0, rows)
         means = self.sums(ranks * seen, rows) / totals.clip(1e-300)
         return np.where(
-            self.gate[rows][seen].crowded(self.labels[rows][seen], self.count), means, 0.5
+            self.naming_gate[rows][seen].crowded(self.labels[rows][seen], self.count), means, 0.5
         )
 
     def quartiles(self, values: Floats) -> Floats:
         """(segment and then the table, quartile), rounded to 1/100,000 of the column's spread."""
         sets: list[Ints | slice] = [*self.rows, slice(None)]
-        result = np.array([self._quartiles(values, rows) for rows in sets])
+        levels = list(QUARTILES.values())
+        result = np.array([self.gate[rows].quantiles(values[rows], levels) for rows in sets])
         spread = np.nanmax(result, initial=-np.inf) - np.nanmin(result, initial=np.inf)
         digits = 5 - math.floor(math.log10(spread)) if spread > 0 else 12
         return np.array([[round(float(value), digits) for value in row] for row in result])
-
-    def _quartiles(self, values: Floats, rows: Ints | slice) -> Floats:
-        levels, own = np.array(list(QUARTILES.values())), values[rows]
-        if self.weights is not None and (seen := np.count_nonzero(~np.isnan(own))) > 1:
-            ordered = self.weights[rows][np.argsort(own)[:seen]]
-            middles = np.cumsum(ordered) - ordered / 2
-            targets = middles[0] + levels * (middles[-1] - middles[0])
-            levels = np.interp(targets, middles, np.linspace(0, 1, seen))
-        return self.gate[rows].quantiles(own, list(levels))
 
 
 def _quantity(
@@ -166,7 +169,7 @@ def _quantity(
             name, 0.5 if is_middle else percentiles[segment], "date" if dated else kind
         )
         text = f"median {name} {medians[segment]} against {medians[-1]} overall"
-        if medians[segment] in (medians[-1], "nan"):
+        if medians[segment] in (medians[-1], "nan") or medians[-1] == "nan":
             text = f"{name} at percentile {100 * percentiles[segment]:.0f} on average"
         if low == high and not dated and (fact := naming.fact_label(name, median)):
             same = members.sums((values == median) * 1.0)
@@ -185,14 +188,16 @@ def _category(name: str, column: pd.Series, members: _Members, figures: dict[str
     places = members.labels * (len(levels) + 1) + codes + 1
     counts = np.bincount(places, members.weights, count * (len(levels) + 1))
     counts = counts.reshape(count, -1)[:, 1:]
-    totals, crowded = counts.sum(axis=0), members.gate.crowded(codes, len(levels))
+    totals, crowded = counts.sum(axis=0), members.gate.counts(codes, len(levels)) >= CROWD
     shown = [level for level in np.argsort(-totals, kind="stable") if crowded[level]][:_MOST_LEVELS]
-    answered = members.gate.crowded(np.where(codes < 0, -1, members.labels), count)
+    answering = np.where(codes < 0, -1, members.labels)
+    answered = members.naming_gate.crowded(answering, count)
     shares = counts / np.where(answered, counts.sum(axis=1).clip(1e-300), np.nan)[:, None]
+    public = np.where(members.gate.crowded(answering, count)[:, None], shares, np.nan)
     for level in shown:
-        figures[f"{name}={levels[level]}"] = shares[:, level]
+        figures[f"{name}={levels[level]}"] = public[:, level]
     if np.delete(totals, shown).any():
-        figures[f"{name}=(rest)"] = np.delete(shares, shown, axis=1).sum(axis=1)
+        figures[f"{name}=(rest)"] = np.delete(public, shown, axis=1).sum(axis=1)
     nothing = np.zeros(count)
     if not shown:
         return Traits(name, [""] * count, [""] * count, nothing, np.diag(nothing), nothing)

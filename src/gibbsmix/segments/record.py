@@ -74,7 +74,8 @@ class Segmentation:
         new: After `like=`, the numbers of the segments that were not there before.
         vanished: After `like=`, the earlier segments that are gone, as number and name.
         migration: After `like=`, the customers by earlier segment and today's. Row 0 holds those
-            who are new, and column 0 those who have gone.
+            who are new, and column 0 those who have gone. Column −k holds those who are in
+            segment k only because a border moved.
     """
 
     profiles: pd.DataFrame
@@ -162,8 +163,9 @@ class Segmentation:
         Returns:
             A row per segment: its `customers` with a value, their `mean` with a 95% interval from
             `lower` to `upper`, its `lift` over the mean of all, and its `share` of the total.
-            A figure that would give one customer's value away is NaN. `attrs["explained"]` is the
-            share of the variance of `attrs["of"]`, the outcome or its log, that segments explain.
+            A figure that would give one customer's value away is NaN, and so is the interval of a
+            mean that a few customers carry. `note` says which. `attrs["explained"]` is the share
+            of the variance of `attrs["of"]`, the outcome or its log, that segments explain.
             For the outcome that guided the segments, each customer counts where a fit without
             their own outcome puts them.
         """
