@@ -13,6 +13,7 @@ from gibbsmix.core.simd import LANES
 from gibbsmix.core.threads import cores
 from gibbsmix.core.tiles import Tiles, aligned, from_tiles, to_tiles
 from gibbsmix.kernels.categorical import fix_idle
+from gibbsmix.kernels.gaussian.observed import Ordered
 from gibbsmix.kernels.layout import DIAGONAL, FULL, MEAN, SIZE, Kernel, lay_out, matrix_entries
 from gibbsmix.kernels.parameters import draw_parameters, tally
 from gibbsmix.kernels.scoring import score_mixtures
@@ -167,9 +168,9 @@ class Mixtures:
         (layout, rows), tiles = self._packed, Tiles(to_tiles(cells.lower), to_tiles(cells.codes))
         upper = tiles.values if exact else to_tiles(cells.upper)
         errors = to_tiles(cells.lower[:, :0] if cells.errors is None else cells.errors)
-        work = aligned((layout.categories + layout.columns, LANES))
+        room = Ordered.room(layout), aligned((layout.categories, LANES))
         mixtures = rows, self.starts.astype(np.int64), np.ascontiguousarray(votes, float)
-        densities, tallies = score_mixtures(layout, *mixtures, tiles, upper, errors, exact, work)
+        densities, tallies = score_mixtures(layout, *mixtures, tiles, upper, errors, exact, *room)
         return from_tiles(densities, cells.rows), from_tiles(tallies, cells.rows)
 
     @cached_property

@@ -41,7 +41,7 @@ class _Tile(NamedTuple):
 
 class _Scratch(NamedTuple):
     scores: Floats
-    rounds: Ints
+    ordered: observed.Ordered
     work: Floats
 
 
@@ -55,6 +55,7 @@ def score_mixtures(
     upper: Floats,
     errors: Floats,
     exact: bool,
+    ordered: observed.Ordered,
     work: Floats,
 ) -> tuple[Floats, Floats]:
     """Each row's log probability under each mixture, and the mean vote of its components.
@@ -69,7 +70,7 @@ def score_mixtures(
         gaussian.fix(kernel, components[k], whiten(kernel, components[k]))
         components[k, SIZE], components[k, DRAWN] = math.log(parameters[k, SIZE]), 1.0
     model = _Model(parameters, components, starts, votes, exact)
-    scratch = _Scratch(np.zeros((len(parameters), LANES)), np.zeros(kernel.columns, np.int64), work)
+    scratch = _Scratch(np.zeros((len(parameters), LANES)), ordered, work)
     log_densities = np.zeros((len(upper), len(starts) - 1, LANES))
     tallies = np.zeros((len(upper), votes.shape[1], LANES))
     for t in range(len(upper)):
@@ -83,10 +84,12 @@ def score_mixtures(
 @inlined
 def _score_tile(kernel: Kernel, model: _Model, tile: _Tile, scratch: _Scratch) -> None:
     scores, mixtures = scratch.scores, len(model.starts) - 1
-    observed.last_rounds(tile.lower, tile.upper, scratch.rounds)
+    steps = 0
+    if not model.exact:
+        steps = observed.put_in_order(kernel, tile.lower, tile.upper, tile.errors, scratch.ordered)
     for s in range(mixtures):
         start, count = model.starts[s], model.starts[s + 1] - model.starts[s]
-        best, mass = _score_components(kernel, model, tile, scratch, start, count), fill(0.0)
+        best, mass = _score_components(kernel, model, tile, scratch, steps, s), fill(0.0)
         for k in range(count):
             store(scores, k, exp(load(scores, k) - best))
             mass += load(scores, k)
@@ -101,9 +104,10 @@ def _score_tile(kernel: Kernel, model: _Model, tile: _Tile, scratch: _Scratch) -
 
 @inlined
 def _score_components(
-    kernel: Kernel, model: _Model, tile: _Tile, scratch: _Scratch, start: int, count: int
+    kernel: Kernel, model: _Model, tile: _Tile, scratch: _Scratch, steps: int, s: int
 ) -> Lanes:
-    """Store the log weight plus log probability under each component, and return the largest."""
+    """Store log weight + log probability for each component of mixture s. Return the largest."""
+    start, count = model.starts[s], model.starts[s + 1] - model.starts[s]
     best, nearest, nobody = fill(_NEVER), fill(math.inf), fill(0.0) > 0.0
     reach = math.inf if len(tile.errors) else _HOPELESS  # Errors bring far clusters back in.
     for k in range(0 if model.exact else count):
@@ -117,11 +121,7 @@ def _score_components(
             score = gaussian.log_density(kernel, component, tile.lower, nobody)
         elif bits(hopeful):
             value = observed.log_probability(
-                kernel,
-                model.parameters[start + k],
-                (tile.lower, tile.upper, tile.errors),
-                scratch.rounds,
-                scratch.work,
+                kernel, model.parameters[start + k], scratch.ordered, steps, scratch.work
             )
             score = where(hopeful, value, _NEVER)
         if len(tile.codes):

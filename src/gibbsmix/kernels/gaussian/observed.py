@@ -8,16 +8,16 @@ uses no random numbers, which keeps a row's score a function of that row.
 """
 
 import math
+from typing import NamedTuple
+
+import numpy as np
 
 from gibbsmix.core.arrays import Floats, Ints
-from gibbsmix.core.jit import inlined
-from gibbsmix.core.simd import Lanes, Mask, bits, fill, load, maximum, minimum, sqrt, store, where
+from gibbsmix.core.jit import compiled, inlined
+from gibbsmix.core.simd import LANES, Lanes, bits, fill, load, maximum, minimum, sqrt, store, where
 from gibbsmix.core.simd_math import exp, log, mills_ratio
-from gibbsmix.kernels.gaussian.triangular import (
-    first,
-    row_start,
-    stop,
-)
+from gibbsmix.core.tiles import aligned
+from gibbsmix.kernels.gaussian.triangular import first, row_start, stop
 from gibbsmix.kernels.layout import MEAN, Kernel
 
 _LOG_ROOT_2PI = 0.5 * math.log(2.0 * math.pi)
@@ -25,12 +25,50 @@ _NARROW = 1e-4  # In standard deviations. Below it, a difference of tails would 
 _FAR = 1e9
 
 
-@inlined
-def last_rounds(lower: Floats, upper: Floats, rounds: Ints) -> None:
-    """Note the last round in which a tile needs each column: 1 for half lines, −1 for never."""
-    for j in range(len(rounds)):
-        bounded, half = _kinds(load(lower, j), load(upper, j))
-        rounds[j] = 1 if bits(half) else 0 if bits(bounded) else -1
+class Ordered(NamedTuple):
+    """A tile whose rows each have their cells in the order in which they are taken."""
+
+    lower: Floats
+    upper: Floats
+    noise: Floats
+    """These three are (step, lane). The last is the variance of a cell's known error."""
+    columns: Ints
+    """(step, lane): each cell's column."""
+    places: Ints
+    """(entry, lane): where each entry of the row's reordered mean and matrix lies in a Gaussian."""
+
+    @classmethod
+    def room(cls, kernel: Kernel) -> "Ordered":
+        """Zeros for one tile."""
+        lower, upper, noise = aligned((3, kernel.columns, LANES))
+        columns, places = (np.zeros((n, LANES), np.int32) for n in (len(lower), kernel.categories))
+        return cls(lower, upper, noise, columns, places)
+
+
+@compiled
+def put_in_order(kernel: Kernel, lower: Floats, upper: Floats, errors: Floats, to: Ordered) -> int:
+    """Bounded cells first, then half lines, then gaps. Return the most cells that a row has."""
+    steps = 0
+    for lane in range(LANES):
+        step = 0
+        for open_ends in range(3):
+            for j in range(kernel.columns):
+                low, high = lower[j, lane], upper[j, lane]
+                if int(low == -math.inf) + int(high == math.inf) == open_ends:
+                    to.lower[step, lane], to.upper[step, lane] = low, high
+                    to.noise[step, lane] = errors[j, lane] * errors[j, lane] if len(errors) else 0.0
+                    to.columns[step, lane] = j
+                    step += 1
+            if open_ends == 1:
+                steps = max(step, steps)
+    for j in range(steps):
+        for lane in range(LANES):
+            to.places[MEAN + j, lane] = MEAN + to.columns[j, lane]
+        for i in range(first(kernel, j), j + 1):
+            for lane in range(LANES):
+                a, b = to.columns[j, lane], to.columns[i, lane]
+                to.places[row_start(kernel, j) + i, lane] = row_start(kernel, max(a, b)) + min(a, b)
+    return steps
 
 
 @inlined
@@ -42,12 +80,6 @@ def remoteness(kernel: Kernel, gaussian: Floats, lower: Floats, upper: Floats) -
         gap = maximum(maximum(load(lower, j) - mean, mean - load(upper, j)), 0.0)
         farthest = maximum(gap * gap * (1.0 / gaussian[row_start(kernel, j) + j]), farthest)
     return farthest
-
-
-@inlined
-def _kinds(lower: Lanes, upper: Lanes) -> tuple[Mask, Mask]:
-    ends = where(lower > -math.inf, 1.0, 0.0) + where(upper < math.inf, 1.0, 0.0)
-    return ends == 2.0, ends == 1.0
 
 
 @inlined
@@ -74,52 +106,42 @@ def _truncate(a: Lanes, b: Lanes) -> tuple[Lanes, Lanes, Lanes]:
 
 @inlined
 def log_probability(
-    kernel: Kernel,
-    gaussian: Floats,
-    cells: tuple[Floats, Floats, Floats],
-    rounds: Ints,
-    work: Floats,
+    kernel: Kernel, gaussian: Floats, cells: Ordered, steps: int, work: Floats
 ) -> Lanes:
     """For a tile of rows, under the mean and covariance in `gaussian`.
 
-    `cells` are the lower ends, the upper ends, and the known errors, which may have no columns.
-    `work` has lanes for a mean, a matrix and one more number for each column.
+    This is Cholesky's factorisation, a column at a time, in which each column is scaled down to the
+    share of its variance that the cell removes. `work` has lanes for a mean and a matrix.
     """
-    lower, upper, errors = cells
-    for i in range(MEAN, kernel.categories):
-        store(work, i, gaussian[i])
-    for j in range(len(errors)):
-        at = row_start(kernel, j) + j
-        store(work, at, load(work, at) + load(errors, j) * load(errors, j))
-    value, links = fill(0.0), kernel.categories
-    for step in range(2 * kernel.columns):
-        round_, j = divmod(step, kernel.columns)
-        low, high = load(lower, j), load(upper, j)
-        active = _kinds(low, high)[round_]
-        if not bits(active):
-            continue
-        inverse_sd = 1.0 / sqrt(maximum(load(work, row_start(kernel, j) + j), 1e-30))
-        centre = load(work, MEAN + j)
-        mean, shrink = (low - centre) * inverse_sd, fill(1.0)
-        log_mass, wide = (
-            log(inverse_sd) - (0.5 * mean * mean + _LOG_ROOT_2PI),
-            active & (low < high),
-        )
+    for entry in range(MEAN, row_start(kernel, steps - 1) + steps):
+        for lane in range(LANES):
+            work[entry, lane] = gaussian[cells.places[entry, lane]]
+    value = fill(0.0)
+    for j in range(steps):
+        low, high, centre = load(cells.lower, j), load(cells.upper, j), load(work, MEAN + j)
+        seen = (low > -math.inf) | (high < math.inf)
+        variance = _remaining(kernel, work, j, j) + load(cells.noise, j)
+        inverse_sd = 1.0 / sqrt(maximum(variance, 1e-30))
+        mean, removed, wide = (low - centre) * inverse_sd, fill(1.0), seen & (low < high)
+        log_mass = log(inverse_sd) - (0.5 * mean * mean + _LOG_ROOT_2PI)
         if bits(wide):
-            mass, shift, variance = _truncate(mean, (high - centre) * inverse_sd)
+            mass, shift, left = _truncate(mean, (high - centre) * inverse_sd)
             log_mass, mean = where(wide, mass, log_mass), where(wide, shift, mean)
-            shrink = where(wide, 1.0 - variance, 1.0)
-        value += where(active, log_mass, 0.0)
-        mean, shrink = where(active, mean, 0.0), where(active, shrink, 0.0)
-        for i in range(first(kernel, j), stop(kernel, j)):
-            store(
-                work, links + i, load(work, row_start(kernel, max(i, j)) + min(i, j)) * inverse_sd
-            )
-        for i in range(first(kernel, j), stop(kernel, j)):
-            if rounds[i] * kernel.columns + i > step:  # Column i is still to come.
-                link, at = load(work, links + i), row_start(kernel, i)
-                store(work, MEAN + i, load(work, MEAN + i) + link * mean)
-                link *= shrink
-                for k in range(first(kernel, i), i + 1):
-                    store(work, at + k, load(work, at + k) - link * load(work, links + k))
+            removed = where(wide, sqrt(1.0 - left), 1.0)
+        value += where(seen, log_mass, 0.0)
+        pull, scale = where(seen, mean * inverse_sd, 0.0), where(seen, removed * inverse_sd, 0.0)
+        for i in range(j + 1, min(stop(kernel, j), steps)):
+            covariance = _remaining(kernel, work, i, j)
+            store(work, MEAN + i, load(work, MEAN + i) + covariance * pull)
+            store(work, row_start(kernel, i) + j, covariance * scale)
     return value
+
+
+@inlined
+def _remaining(kernel: Kernel, work: Floats, i: int, j: int) -> Lanes:
+    """The covariance of cells i ≥ j that is left, given the cells before j."""
+    a, b = row_start(kernel, i), row_start(kernel, j)
+    covariance = load(work, a + j)
+    for k in range(first(kernel, j), j):
+        covariance -= load(work, a + k) * load(work, b + k)
+    return covariance
