@@ -214,7 +214,7 @@ ERRORS = [
     Error(
         "a conditional density is not divided by that of what is given",
         "posterior/density.py",
-        "joint.score(block)[0] - «evidence» +",
+        "joint.score(part)[0] - «evidence» +",
         "0.0",
         "conditional_density",
     ),
