@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gibbsmix import InputError
+from gibbsmix.cli.inputs import column_requests
 from gibbsmix.tables.table import prepare
 
 ROWS = 400
@@ -226,3 +227,32 @@ def test_an_id_that_is_unique_and_has_no_gaps_names_the_rows():
     frame = customers()[["CustomerID", "height"]].assign(token=[f"t{n}" for n in range(ROWS)])
     assert prepare(frame).ids.name == "CustomerID"
     assert prepare(frame.assign(CustomerID=frame.CustomerID.shift())).ids.name == "token"
+
+
+def test_a_star_stands_for_any_text_and_a_name_beats_it():
+    frame = customers()
+    assert prepare(frame, columns=["S*E", "h*"]).encoding.numeric == [
+        "height",
+        "share",
+        "since",
+        "sparse",
+    ]
+    table = prepare(frame, columns={"spend": "amount", "*": "ignore", "*ing": "model"}, id="zip")
+    assert (table.encoding.numeric, table.ids.name) == (["spend", "liking"], "zip")
+    assert prepare({"a*": frame.height, "ab": frame.spend}, columns="a*").encoding.numeric == ["a*"]
+    with pytest.raises(InputError, match=r"no column 'cat_\*'"):
+        prepare(frame, columns=["cat_*"])
+
+
+def test_a_star_on_the_command_line_means_the_same():
+    names = ["id", "motive_a", "motive_b", "age"]
+    wanted = dict(zip(names, ["describe", "model", "flag", "describe"], strict=True))
+    assert column_requests(["motive_b=flag,motive_*"], names) == wanted
+
+
+@pytest.mark.parametrize("name", ["returned_share", "refund rate", "PctDiscounted"])
+def test_a_ratio_that_is_zero_for_most_only_describes(name):
+    frame = customers()[["height", "spend", "share"]].rename(columns={"share": name})
+    assert name in prepare(frame).encoding.numeric
+    frame.loc[: 0.6 * ROWS, name] = 0
+    assert prepare(frame).encoding.numeric == ["height", "spend"]

@@ -12,8 +12,8 @@ from gibbsmix.api.segments_result import Segments
 from gibbsmix.cli.options import Reading
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Option
-from gibbsmix.tables.decide.kinds import REQUESTS
-from gibbsmix.tables.names import find_name, match_name
+from gibbsmix.tables.decide.requests import REQUESTS
+from gibbsmix.tables.names import expand, match_name
 
 _CONNECT_SECONDS = 10
 
@@ -44,13 +44,9 @@ def column_requests(given: list[str], names: list[str]) -> dict[str, str]:
         is_one = match_name(name, names) and kind in (None, *REQUESTS)
         return [text] if is_one else text.split(",")
 
-    kinds = {
-        find_name(name.strip(), names): kind
-        for text in given
-        for name, kind in map(split, items(text))
-    }
-    rest = dict.fromkeys(names, "describe") if None in kinds.values() else {}
-    return rest | {name: "model" if kind is None else kind for name, kind in kinds.items()}
+    kinds = {name.strip(): kind for text in given for name, kind in map(split, items(text))}
+    rest = {"*": "describe"} if None in kinds.values() else {}
+    return expand(rest | {name: kind or "model" for name, kind in kinds.items()}, names)
 
 
 def segments_wanted(given: str | None) -> int | str | None:

@@ -37,8 +37,8 @@ def pack_table(table: Table) -> Contents:
         name: column.cat.categories.tolist()
         for name, column in table.frame.select_dtypes("category").items()
     }
-    facts = {"encoding": table.encoding.to_dict(), "id_names": names, "levels": levels}
-    facts["reconciliation"] = table.reconciliation
+    facts: dict[str, Any] = {"encoding": table.encoding.to_dict(), "id_names": names}
+    facts |= {"levels": levels, "reconciliation": table.reconciliation}
     facts["messages"] = {
         name: [one.cause, *(part if isinstance(part, str) else asdict(part) for part in one.remedy)]
         for name, one in table.messages.items()

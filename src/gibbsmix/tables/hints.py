@@ -2,6 +2,9 @@
 
 import re
 
+import numpy as np
+
+from gibbsmix.core.arrays import Floats
 from gibbsmix.tables.names import words
 
 _PERSON = (
@@ -59,6 +62,19 @@ _DATE = re.compile(
     r"(.* )?(date|dt|datum|dob|joined|birthday|birthdate)|(date|dt) .*|\w+ed (at|on)"
     rf"|({_PERSON} )?since"
 )
+_CYCLES = {
+    "weekday|dow|wday|dayofweek|wochentag|day|tag": (0, 7),
+    "day|dom|dayofmonth|tag": (1, 31),
+    "doy|yday|dayofyear|day (of )?year": (1, 366),
+    "week|wk|weekofyear|woche|kw": (1, 53),
+    "month|mth|mnth|monat": (1, 12),
+    "quarter|qtr|quartal": (1, 4),
+    "hour|hr|stunde": (0, 24),
+    "minute": (0, 59),
+    "year|yr|jahr": (1900, 2100),
+}
+"""The words for each part of a date, and the numbers that it runs between."""
+_ONLY_CALENDAR = re.compile(rf"(({'|'.join(_CYCLES)}|of|the|in|no|number|name) ?)+")
 _RATING = re.compile(r"(.* )?(rating|score|stars|satisfaction|nps|likert)( .*)?")
 
 
@@ -77,7 +93,7 @@ def names_row_number(name: str) -> bool:
     return bool(_ROW_NUMBER.fullmatch(words(name)))
 
 
-def names_part_of_name(name: str) -> bool:
+def names_name_part(name: str) -> bool:
     """Whether this is a first name or a surname, which many people may share."""
     return bool(_NAME_PART.fullmatch(words(name)))
 
@@ -88,7 +104,7 @@ def hints_owner(name: str) -> str | None:
         return "thing"
     if _CONTACT.fullmatch(words(name)):
         return "thing" if re.match(rf"{_THING} ", words(name)) else "person"
-    if re.fullmatch(_WHOLE_NAME, words(name)) or names_part_of_name(name):
+    if re.fullmatch(_WHOLE_NAME, words(name)) or names_name_part(name):
         return "name"
     owners = (owner for owner, pattern in _OWNERS.items() if pattern.fullmatch(words(name)))
     return next(owners, "thing" if hints_code(name) else None)
@@ -119,9 +135,9 @@ def hints_duration(name: str) -> bool:
     return bool(_DURATION.search(words(name)))
 
 
-def hints_transform(name: str) -> bool:
-    """Whether the name says that this is another column's rank, log or the like."""
-    return bool(_TRANSFORM.search(words(name)))
+def hints_computed(name: str) -> bool:
+    """Whether the name says that this is a ratio, or another column's rank, log or the like."""
+    return bool(_TRANSFORM.search(words(name))) or hints_ratio(name)
 
 
 def hints_ratio(name: str) -> bool:
@@ -150,6 +166,25 @@ def hints_grouping(name: str) -> bool:
 def hints_date(name: str) -> bool:
     """Whether numbers under this name may be a spreadsheet's dates."""
     return bool(_DATE.fullmatch(words(name)))
+
+
+def names_date_part(name: str) -> bool:
+    """Whether the name is nothing but a part of a date, such as `day_of_week`."""
+    spelled = words(name)
+    return bool(_ONLY_CALENDAR.fullmatch(spelled) and re.search("|".join(_CYCLES), spelled))
+
+
+def hints_date_part(name: str, ordered: Floats) -> bool:
+    """Whether ascending numbers under this name are part of a date. A year of birth is an age."""
+    if hints_quantity(name) or hints_birth(name) or (ordered[0], ordered[-1]) == (0, 1):
+        return False
+    # A count thins out towards its largest values, and a calendar does not.
+    high = np.inf if names_date_part(name) else ordered[int(0.8 * len(ordered))]
+    return any(
+        first <= ordered[0] <= ordered[-1] <= last < 2 * high
+        for word, (first, last) in _CYCLES.items()
+        if re.search(rf"\b({word})\b", words(name))
+    )
 
 
 def hints_rating(name: str) -> bool:

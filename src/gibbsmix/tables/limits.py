@@ -5,6 +5,7 @@ from gibbsmix.core.errors import InputError
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 200_000_000
+MAX_VALUE = 1e300
 MAX_LEVELS = 1_000
 MAX_FILE_BYTES = 4_000_000_000
 

@@ -2,13 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
+from numbers import Integral
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from gibbsmix.core.errors import InputError
+
+_Value = TypeVar("_Value")
 
 
 @lru_cache(4096)
@@ -61,6 +65,34 @@ def find_name(wanted: object, names: list[str]) -> str:
     listing = ", ".join(map(repr, names[:12])) + (", ..." if len(names) > 12 else "")
     hint = f"did you mean {close[0]!r}?" if close else f"its columns are {listing}"
     raise InputError(f"the table has no column {wanted!r}: {hint}")
+
+
+def find_column(wanted: object, names: list[str]) -> str:
+    """A column by its name, or failing that by its position."""
+    is_position = isinstance(wanted, Integral) and -len(names) <= int(wanted) < len(names)
+    if is_position and match_name(wanted, names) is None:
+        return names[int(str(wanted))]
+    return find_name(wanted, names)
+
+
+def expand(
+    wishes: Mapping[Any, _Value], names: list[str], but: Container[str] = ()
+) -> dict[str, _Value]:
+    """The same mapping by the table's own names, where `*` in a key stands for any text.
+
+    A name beats a pattern, and a later pattern an earlier one. No pattern takes the names in `but`.
+    """
+    matched, named = dict[str, _Value](), dict[str, _Value]()
+    for wanted, value in wishes.items():
+        if "*" not in str(wanted) or match_name(wanted, names):
+            named[find_column(wanted, names)] = value
+            continue
+        pattern = ".*".join(map(re.escape, str(wanted).strip().split("*")))
+        matches = [name for name in names if re.fullmatch(pattern, name, re.IGNORECASE)]
+        if not matches:
+            find_name(wanted, names)  # It raises the error, which lists the columns.
+        matched |= {name: value for name in matches if name not in but}
+    return matched | named
 
 
 def name_cell(column: pd.Series, position: int) -> str:

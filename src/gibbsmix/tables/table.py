@@ -14,17 +14,18 @@ from gibbsmix.core.privacy import Gate
 from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.tables import limits
 from gibbsmix.tables.decide.categories import UNRELATED
-from gibbsmix.tables.decide.columns import Columns as Columns
-from gibbsmix.tables.decide.columns import decide_columns, find_requests, resolve
-from gibbsmix.tables.decide.errors import Errors as Errors
-from gibbsmix.tables.decide.errors import error_decisions, error_requests, find_errors
+from gibbsmix.tables.decide.columns import decide_columns
+from gibbsmix.tables.decide.evidence import Evidence
 from gibbsmix.tables.decide.ids import choose_id
-from gibbsmix.tables.decide.kinds import Judge
 from gibbsmix.tables.decide.people import People, find_people
+from gibbsmix.tables.decide.requests import Columns as Columns
+from gibbsmix.tables.decide.requests import Errors as Errors
+from gibbsmix.tables.decide.requests import find_errors, find_requests
 from gibbsmix.tables.decide.screening import screen
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.encode.fitting import fit_encoding
 from gibbsmix.tables.hints import hints_owner, names_id
+from gibbsmix.tables.names import find_column
 from gibbsmix.tables.read.extra_rows import ends_in_sums
 from gibbsmix.tables.read.sources import as_frame, is_path, row_ids
 
@@ -67,7 +68,7 @@ class Table:
     @property
     def unrelated(self) -> Encoding:
         """An encoding of the categories that were looked at, and set aside as standing alone."""
-        names = (name for name, reason in self.messages.items() if reason.cause == UNRELATED)
+        names = (name for name, one in self.messages.items() if one.cause.startswith(UNRELATED))
         return Encoding({}, {name: list(self.frame[name].cat.categories) for name in names})
 
 
@@ -87,6 +88,7 @@ def prepare(
         data: A path, a DataFrame, a Series or an array.
         columns: The names to model, the rest only describing. Or a mapping from name to a kind,
             `"model"`, `"describe"` or `"ignore"`, the rest being decided from the data.
+            In a name, `*` stands for any text.
         id: The column that identifies rows.
         raw: Take the numbers as given: all cells exact, and no column transformed.
         default_base: No base was stated. Numbers such as 99 are then missing where they lie far
@@ -103,14 +105,21 @@ def prepare(
     if not is_path(data) and ends_in_sums(source):
         source = _without_totals(source)
     names = list(source.columns)
-    id_name = None if id is None else resolve(id, names)
-    requests, people = find_requests(columns, id_name, names), find_people(source, id_name)
-    noisy = find_errors(errors, names)
-    requests = error_requests(noisy, requests)
-    decisions = decide_columns(source, requests, Judge(people, raw, None, default_base))
+    id_name = None if id is None else find_column(id, names)
+    noisy, people = find_errors(errors, names), find_people(source, id_name)
+    requests = find_requests(columns, id_name, noisy, names)
+    evidence = {
+        name: Evidence(
+            source[name], name, requests.get(name), people, raw, default_base and not raw
+        )
+        for name in names
+    }
+    decisions = decide_columns(evidence, raw)
     if default_base and not (raw or noisy):
         decisions |= screen(decisions, set(requests))
-    decisions |= error_decisions(noisy, source, decisions)
+    for name in noisy:
+        if decisions[name].role != "model":
+            raise InputError(f"column {name!r} has known errors, but is {decisions[name].kind}")
     if people.repeat and (id_name is None or people.column != id_name):
         warn(DataWarning(people.note, _REPEATS, Call("gm.customers")))
 

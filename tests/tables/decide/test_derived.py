@@ -90,3 +90,15 @@ def test_a_tenure_that_equals_recency_after_one_order_is_modelled(once):
 def test_of_a_near_product_the_total_goes_though_a_factor_varies_as_much(seed):
     noise = np.random.default_rng(seed).normal(1, 0.05, 800)
     assert duplicates(BASE.assign(x=(BASE.tenure * BASE.fee * noise).round(2))) == ["x"]
+
+
+@pytest.mark.parametrize("parts", [6, 40])
+def test_a_total_of_many_parts_goes_though_some_rows_have_gaps(parts):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(9, 1, (300, parts)).round(2))
+    frame.insert(2, "total", frame.sum(axis=1))
+    frame.iloc[::10, [0, 2]] = np.nan
+    assert duplicates(frame) == ["total"]
+
+
+def test_a_flag_does_not_follow_from_an_amount_that_few_of_its_holders_have():
+    assert duplicates(BASE.assign(visit=NOISE > 0, paid=BASE.fee * (NOISE > 1.5))) == []

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr
+from scipy.special import chdtrc
 
 from gibbsmix.core.arrays import Floats, Ints
 
 _BINS = 5
-_BLOCK = 128
+_CHUNK = 128
 """Categories compared with all columns at a time, which bounds the memory for a wide table."""
 
 
@@ -21,7 +21,7 @@ class Association(NamedTuple):
     excess: Floats
     """The same, less what chance gives."""
     chance: Floats
-    """The p-value."""
+    """The p-value, or 1 where χ² is too small to be worth the cost of its tail."""
 
 
 def binned(numbers: Floats) -> Ints:
@@ -42,18 +42,15 @@ def associate(categories: list[Ints], others: list[Ints]) -> Association:
     stacked, filled = np.concatenate(scores), (np.array(columns) >= 0).astype(np.float32)
     rows = np.maximum(filled[: len(categories)] @ filled.T, 1).astype(float)
     squares = np.empty(rows.shape)
-    for first in range(0, len(categories), _BLOCK):
-        block = starts[first : min(first + _BLOCK, len(categories)) + 1]
-        products = (stacked[block[0] : block[-1]] @ stacked.T) ** 2
-        by_category = np.add.reduceat(products, block[:-1] - block[0])
-        squares[first : first + _BLOCK] = np.add.reduceat(by_category, starts[:-1], axis=1)
+    for first in range(0, len(categories), _CHUNK):
+        own = starts[first : min(first + _CHUNK, len(categories)) + 1]
+        products = (stacked[own[0] : own[-1]] @ stacked.T) ** 2
+        by_category = np.add.reduceat(products, own[:-1] - own[0])
+        squares[first : first + _CHUNK] = np.add.reduceat(by_category, starts[:-1], axis=1)
     np.fill_diagonal(squares, 0)
     chi, freedom = squares / rows, np.outer(sizes[: len(categories)] - 1, sizes - 1)
     chance, telling = np.ones(chi.shape), (chi > freedom + 3) & (freedom > 0)
-    # Wilson and Hilferty's cube root: the exact tail takes seconds for millions of pairs.
-    variance = 2 / (9 * freedom[telling])
-    cube_root = np.cbrt(chi[telling] / freedom[telling])
-    chance[telling] = ndtr((1 - variance - cube_root) / np.sqrt(variance))
+    chance[telling] = chdtrc(freedom[telling], chi[telling])
     return Association(chi / rows, (chi - freedom) / rows, chance)
 
 

@@ -7,16 +7,17 @@ weigh six times, and a label that no other column knows of would be free to beco
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.messages import Message
+from gibbsmix.core.partitions import contingency
+from gibbsmix.core.subsets import spread_rows
 from gibbsmix.tables.decide.association import associate, binned
-from gibbsmix.tables.decide.decision import Decision, derived, modelled, unless
-from gibbsmix.tables.decide.monotone import SLIPS, are_bands
-from gibbsmix.tables.decide.tally import spread_rows
+from gibbsmix.tables.decide.decision import Decision, modelled
+from gibbsmix.tables.decide.derived import EXACT, MOST_SOURCES, error, in_order
+from gibbsmix.tables.read.labels import level_codes
 
-UNRELATED = "unrelated to every other modelled column; describes segments"
+UNRELATED = "unrelated to every other modelled column"
 """The reason of a category that stands alone."""
 _SAMPLE_ROWS, _SAMPLE_CELLS = 4_000, 2_000_000
 _CHANCE = 0.01
@@ -25,8 +26,6 @@ _LEAST_EXCESS = 0.05
 """The χ² per row beyond chance, summed over the other columns, that is worth modelling."""
 _REPEATS = 0.9
 """The χ² per row from which two categories may share a level. Sharing one gives at least 1."""
-_BAND_SOURCES = 3
-"""How many numeric columns, the most associated first, a category may be the bands of."""
 
 
 def review_categories(decisions: dict[str, Decision], asked: set[str]) -> dict[str, Decision]:
@@ -34,31 +33,43 @@ def review_categories(decisions: dict[str, Decision], asked: set[str]) -> dict[s
     labels, numbers = modelled(decisions, "O"), modelled(decisions, "f")
     if not labels.keys() - asked:
         return decisions
-    rows = spread_rows(
-        len(next(iter(labels.values()))), min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(decisions))
-    )
+    most_rows = min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(decisions))
+    rows = spread_rows(len(next(iter(labels.values()))), most_rows)
     # Of two that say the same the first is kept, so those that the user named go first.
     names = sorted(labels, key=lambda name: name not in asked)
-    codes = {name: _codes(labels[name].iloc[rows], decisions[name].levels) for name in names}
-    values = {name: column.to_numpy()[rows] for name, column in numbers.items()}
-    bins = [binned(column) for column in values.values()]
+    codes = {name: level_codes(labels[name].iloc[rows], decisions[name].levels) for name in names}
+    values = [(name, column.to_numpy()[rows]) for name, column in numbers.items()]
+    bins = [binned(column) for _, column in values]
     strength = associate(list(codes.values()), bins).strength
     decisions = dict(decisions)
+
+    def drop(name: str, source: str) -> None:
+        decisions[name] = decisions[name].describing(f"follows from {source!r}", "duplicate")
+        del codes[name]
+
     for name, row in zip(names, strength[:, len(names) :], strict=True):
-        if name not in asked and (source := _banded(codes[name], values, row)):
-            decisions[name] = derived(decisions[name], [source])
-            del codes[name]
-    for first, second in np.argwhere(np.triu(strength[:, : len(names)] > _REPEATS)):
-        pair = names[first], names[second]
-        if pair[1] not in asked and all(name in codes for name in pair):
-            _count_once(*pair, codes, decisions, asked)
+        for source, column in (values[place] for place in np.argsort(-row)[:MOST_SOURCES]):
+            if name in codes and name not in asked and _are_bands(codes[name], column):
+                drop(name, source)
+    for pair in np.argwhere(np.triu(strength[:, : len(names)] > _REPEATS)):
+        first, second = (names[place] for place in pair)
+        if second in asked or first not in codes or second not in codes:
+            continue
+        if _is_determined(codes[second], codes[first]):
+            drop(second, first)
+        elif first not in asked and _is_determined(codes[first], codes[second]):
+            drop(first, second)
+        else:
+            decisions[second] = _without_repeats(
+                decisions[second], codes[second], codes[first], first
+            )
+            codes[second] = level_codes(labels[second].iloc[rows], decisions[second].levels)
     _join_flags(codes, decisions, asked)
     alone = _unrelated(codes, bins) - asked
-    if numbers or alone != codes.keys():
-        for name in alone:
-            reason = unless(UNRELATED, "To shape them too", name, "category")
-            reason = Message(UNRELATED, *(decisions[name].reason.remedy or reason.remedy))
-            decisions[name] = replace(decisions[name], role="describe", reason=reason)
+    for name in alone if numbers or alone != codes.keys() else ():
+        before, after = decisions[name].reason, decisions[name].describing(UNRELATED)
+        reason = Message(after.reason.cause, *(before.remedy or after.reason.remedy))
+        decisions[name] = replace(after, reason=reason, family=decisions[name].family)
     return decisions
 
 
@@ -71,42 +82,33 @@ def _unrelated(codes: dict[str, Ints], bins: list[Ints]) -> set[str]:
     return {name for name, related in zip(codes, is_related, strict=True) if not related}
 
 
-def _codes(labels: pd.Series, levels: tuple[str, ...]) -> Ints:
-    places = np.append(pd.Index(levels).get_indexer(labels.cat.categories), -1)
-    return np.asarray(places[labels.cat.codes.to_numpy()])
+def _are_bands(codes: Ints, numbers: Floats) -> bool:
+    """Whether a category's levels are ranges of a number."""
+    both = (codes >= 0) & ~np.isnan(numbers)
+    means = np.bincount(codes[both], numbers[both]) / np.bincount(codes[both]).clip(1)
+    order = np.argsort(np.argsort(means))[codes[both]].astype(float)
+    return (
+        2 * both.sum() > (codes >= 0).sum() and error(order, in_order(order, numbers[both])) < EXACT
+    )
 
 
-def _banded(codes: Ints, numbers: dict[str, Floats], strength: Floats) -> str | None:
-    names = list(numbers)
-    likeliest = (names[place] for place in np.argsort(-strength)[:_BAND_SOURCES])
-    return next((name for name in likeliest if are_bands(codes, numbers[name])), None)
+def _is_determined(target: Ints, source: Ints) -> bool:
+    """Whether each level of the source goes with one level of the target."""
+    likeliest, seen = contingency(source + 1, target + 1)[:, 1:].argmax(axis=1), target >= 0
+    return error(target[seen].astype(float), likeliest[source[seen] + 1].astype(float)) < EXACT
 
 
-def _count_once(
-    first: str, second: str, codes: dict[str, Ints], decisions: dict[str, Decision], asked: set[str]
-) -> None:
-    """Drop a column that the other determines, or else the second's levels that the first has."""
-    a, b = codes[first], codes[second]
-    shape = len(decisions[first].levels), len(decisions[second].levels)
-    both = (a >= 0) & (b >= 0)
-    table = np.bincount(a[both] * shape[1] + b[both], minlength=np.prod(shape)).reshape(shape)
-    for source, target, counts in ((first, second, table), (second, first, table.T)):
-        is_covered = both.sum() >= 0.9 * (codes[target] >= 0).sum()
-        slips, informative = both.sum() - (counts.max(axis=1).sum(), counts.sum(axis=0).max())
-        if target not in asked and is_covered and slips < SLIPS * informative:
-            decisions[target] = derived(decisions[target], [source])
-            del codes[target]
-            return
+def _without_repeats(decision: Decision, codes: Ints, other: Ints, name: str) -> Decision:
+    """A level that falls in the same rows as one of another column's counts as missing."""
+    table = contingency(other + 1, codes + 1)[1:, 1:]
     either = table.sum(axis=1, keepdims=True) + table.sum(axis=0) - table
-    repeated = np.flatnonzero((table > (1 - SLIPS) * either).any(axis=0))
-    one = decisions[second]
-    levels = tuple(level for place, level in enumerate(one.levels) if place not in repeated)
-    if len(repeated) and len(levels) >= 2:
-        listing = ", ".join(repr(one.levels[place]) for place in repeated)
-        reason = Message(f"{one.reason.cause}; {listing} repeats {first!r}, and is counted once")
-        decisions[second] = replace(one, levels=levels, reason=reason)
-        b[np.isin(b, repeated)] = -1
-        b[b >= 0] -= np.searchsorted(repeated, b[b >= 0])
+    places = np.flatnonzero((table > (1 - EXACT) * either).any(axis=0))
+    repeated = [decision.levels[place] for place in places]
+    levels = tuple(level for level in decision.levels if level not in repeated)
+    if not repeated or len(levels) < 2:
+        return decision
+    note = f"{', '.join(map(repr, repeated))} repeats {name!r}, and is counted once"
+    return replace(decision.noting(note), levels=levels)
 
 
 def _join_flags(codes: dict[str, Ints], decisions: dict[str, Decision], asked: set[str]) -> None:
@@ -129,9 +131,9 @@ def _join_flags(codes: dict[str, Ints], decisions: dict[str, Decision], asked: s
         if len(run) > 2 or (len(run) == 2 and len({name[:3] for name in run}) == 1):
             for place, (name, is_told) in enumerate(run.items()):
                 codes[name][is_told] = -1
-                one = decisions[name]
-                reason = Message(f"{one.reason.cause}; one of {len(run)} that exclude each other")
-                decisions[name] = replace(one, family=next(iter(run)), reason=reason)
+                one = decisions[name].noting(f"one of {len(run)} that exclude each other")
+                decisions[name] = replace(one, family=next(iter(run)))
                 if place and len(np.unique(codes[name][codes[name] >= 0])) < 2:
-                    decisions[name] = derived(one, list(run)[:place])
+                    cause = f"follows from {', '.join(map(repr, list(run)[:place]))}"
+                    decisions[name] = one.describing(cause, "duplicate")
                     del codes[name]

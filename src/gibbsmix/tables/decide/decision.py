@@ -7,9 +7,9 @@ import pandas as pd
 
 from gibbsmix.core.messages import Message, Option
 from gibbsmix.tables.read.dates import Calendar
+from gibbsmix.tables.read.labels import YES
 
-YES = ("1", "yes", "y", "true", "t", "x")
-NO = ("0", "no", "n", "false", "f")
+Role = Literal["model", "describe", "omit"]
 
 
 @dataclass(frozen=True)
@@ -17,13 +17,12 @@ class Decision:
     """What is done with one column. Its reason reaches the report, so it quotes no one's cell."""
 
     kind: str
-    """Empty for a modelled quantity whose kind will follow from its scale."""
+    """Empty for a modelled quantity whose kind will follow from its fitted scale."""
     reason: Message
-    role: Literal["model", "describe", "omit"] = "omit"
+    role: Role = "omit"
     column: pd.Series | None = None
     """Parsed: floats, dates or labels."""
     calendar: Calendar | None = None
-    """How dates are written."""
     codes: tuple[float, ...] = ()
     """Numbers that stand for a missing value."""
     levels: tuple[str, ...] = ()
@@ -37,27 +36,25 @@ class Decision:
         labels = (level for level in self.levels if level.casefold() in YES)
         return next(labels, None) if self.kind == "flag" else None
 
+    def describing(self, cause: str, kind: str | None = None) -> "Decision":
+        """The decision that the column only describes segments, with the way to overrule it."""
+        assert self.column is not None
+        request = {"O": "category", "M": "date"}.get(self.column.dtype.kind, "model")
+        remedy = "To shape them too, use ", Option("columns", {self.column.name: request})
+        reason = Message(f"{cause}; describes segments", *remedy)
+        kind = kind or self.kind or "measurement"
+        return replace(self, kind=kind, reason=reason, role="describe", family=None)
 
-def unless(cause: str, condition: str, name: object, request: str) -> Message:
-    """A reason, and the override for those who know better."""
-    return Message(cause, f"{condition}, use ", Option("columns", {name: request}))
-
-
-def derived(decision: Decision, sources: list[str], is_near: bool = False) -> Decision:
-    """The decision for a column that follows from others."""
-    assert decision.column is not None
-    cause = f"follows {'closely ' * is_near}from {', '.join(map(repr, sources))}"
-    request = "category" if decision.levels else "model"
-    reason = unless(
-        f"{cause}; describes segments", "To shape them too", decision.column.name, request
-    )
-    return replace(decision, kind="duplicate", reason=reason, role="describe", family=None)
+    def noting(self, note: str) -> "Decision":
+        """The decision with one more clause in its reason."""
+        cause = "; ".join(filter(None, [self.reason.cause, note]))
+        return replace(self, reason=Message(cause, *self.reason.remedy))
 
 
-def modelled(decisions: dict[str, Decision], dtype_kind: str) -> dict[str, pd.Series]:
-    """The modelled columns that are floats ("f") or labels ("O")."""
+def modelled(decisions: dict[str, Decision], dtype_kinds: str) -> dict[str, pd.Series]:
+    """The modelled columns that are floats ("f"), dates ("M") or labels ("O")."""
     return {
         name: one.column
         for name, one in decisions.items()
-        if one.role == "model" and one.column is not None and one.column.dtype.kind == dtype_kind
+        if one.role == "model" and one.column is not None and one.column.dtype.kind in dtype_kinds
     }

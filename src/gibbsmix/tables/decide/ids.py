@@ -5,16 +5,12 @@ import pandas as pd
 
 from gibbsmix.core.privacy import CROWD
 from gibbsmix.tables.decide.tally import Tally
-from gibbsmix.tables.hints import (
-    hints_id,
-    hints_owner,
-    names_id,
-    names_part_of_name,
-    names_row_number,
-)
+from gibbsmix.tables.hints import hints_id, hints_owner, names_id, names_name_part, names_row_number
 from gibbsmix.tables.read.dates import holds_dates
 from gibbsmix.tables.read.labels import EMAIL, as_ids, sample
 
+NEARLY_ALL = 0.98
+"""The share of rows that must differ for a column to be an id by its values alone."""
 _MANY = 20
 """With fewer different values, a column that only may be an id is a category."""
 _PHONE = r"\+\d[\d ().-]{7,}|(1[ -])?\(?\d{3}\)?[ .-]?\d{3}[ .-]\d{4}|\(?0\d{1,4}\)?[ /-][\d -]{6,}"
@@ -35,16 +31,16 @@ def identifies(column: pd.Series) -> bool:
             return False
     elif holds_dates(cells) or cells.str.contains(r"^\d+ days?\b").all():
         return False  # Such as `last_login`.
-    if owner == "name" or cells.str.fullmatch(f"{EMAIL}|{_PHONE}").mean() > 0.5:
-        return True
-    if names_id(name):
-        return owner != "thing" and len(cells) >= (2 if owner else _MANY)
     # Counts such as `visit` or `email` are small numbers, and ids are not.
-    if owner == "thing" or (is_number and cells.str.len().min() < 4):
-        return False
-    if owner == "person":  # `customer` may hold a few words for kinds, such as `new` and `loyal`.
-        return len(cells) >= (CROWD if cells.str.contains(r"[\d ]").all() else 2 * CROWD)
-    return len(cells) >= _MANY and bool(owner or cells.str.fullmatch(_TOKEN).all())
+    may_be = owner != "thing" and not (is_number and cells.str.len().min() < 4)
+    signs = (  # Each with the fewest different values that make it an id.
+        (owner == "name" or cells.str.fullmatch(f"{EMAIL}|{_PHONE}").mean() > 0.5, 1),
+        (names_id(name) and owner != "thing", 2 if owner else _MANY),
+        # `customer` may hold a few words for kinds, such as `new` and `loyal`.
+        (may_be and owner == "person", CROWD if cells.str.contains(r"[\d ]").all() else 2 * CROWD),
+        (may_be and (owner or cells.str.fullmatch(_TOKEN).all()), _MANY),
+    )
+    return any(sign and len(cells) >= fewest for sign, fewest in signs)
 
 
 def person_columns(frame: pd.DataFrame, id: str | None) -> list[str]:
@@ -54,7 +50,7 @@ def person_columns(frame: pd.DataFrame, id: str | None) -> list[str]:
         return [id]
     owners = {str(name): hints_owner(str(name)) for name in frame}
     ids = [n for n in owners if owners[n] in _OWNERS and identifies(frame[n])]
-    parts = [name for name in ids if names_part_of_name(name)]
+    parts = [name for name in ids if names_name_part(name)]
     candidates = [[name] for name in ids if name not in parts] + [parts] * (len(parts) > 1)
 
     def rank(names: list[str]) -> tuple[int, bool, bool, int]:
@@ -80,41 +76,21 @@ def choose_id(ids: pd.DataFrame, requests: dict[str, str]) -> str | None:
     return min(ids.columns, key=flaws, default=None)
 
 
-def _expected_ties(tally: Tally) -> float:
-    """How many pairs of rows would tie, were these independent draws of whole numbers."""
-    values, window = tally.values, 10
+def are_handed_out(name: str, tally: Tally) -> bool:
+    """Whether whole numbers that differ from row to row were handed out, and not measured."""
+    values, repeats = tally.values, tally.rows - len(tally.values)
+    if len(values) < max(NEARLY_ALL * tally.rows, 3) or values[0] < 0 or not tally.is_whole:
+        return False
+    low, span = values[0], values[-1] - values[0]
+    if hints_id(name) or len(values) == span + 1 >= _MANY / 2:
+        return True
+    if len(values) < _MANY:
+        return False
+    # Independent draws that lay so close together would tie in about this many pairs of rows.
     step = np.gcd.reduce(np.diff(values).astype(np.int64))
-    rows_per_value = window * step / (values[window:] - values[:-window])
-    return float(rows_per_value.sum() / 2)
-
-
-def _is_uniform(tally: Tally) -> bool:
-    """Kolmogorov's test against the uniform law on the range, at about the 0.1% level."""
-    shares = (tally.values - tally.values[0]) / (tally.values[-1] - tally.values[0])
-    distance = np.abs(shares - np.linspace(0, 1, len(shares))).max()
-    return bool(distance < 2 / np.sqrt(len(shares)))
-
-
-def id_evidence(name: str, tally: Tally) -> str | None:
-    """Why these whole numbers were handed out and not measured, if they were."""
-    distinct = len(tally.values)
-    low, high = tally.values[[0, -1]]
-    if (
-        (hints_id(name) or names_id(name))
-        and distinct >= max(0.9 * tally.rows, 3)
-        and tally.is_whole
-    ):
-        return "named like an id, with a different whole number in each row"
-    if distinct < max(10, 0.98 * tally.rows) or low < 0 or not tally.is_whole:
-        return None
-    if high - low == distinct - 1:
-        return "consecutive whole numbers, one to a row"
-    if distinct < 30:
-        return None
-    if _expected_ties(tally) > 8 + 10 * (tally.rows - distinct):
-        return "whole numbers too close together to be all different by chance"
-    digits = len(str(int(high)))
-    fills_its_digits = digits == len(str(int(low))) >= 5 and high - low > 0.8 * 10**digits
-    if (fills_its_digits or high - low > 1e7) and _is_uniform(tally):
-        return "long whole numbers, all different and evenly spread"
-    return None
+    expected_ties = (10 * step / (values[10:] - values[:-10])).sum() / 2
+    # Random ids are long, and pass Kolmogorov's test of a uniform law at about the 0.1% level.
+    digits = len(str(int(values[-1])))
+    is_long = span > 1e7 or (len(str(int(low))) == digits >= 5 and span > 0.8 * 10**digits)
+    distance = np.abs((values - low) / span - np.linspace(0, 1, len(values))).max()
+    return bool(expected_ties > 8 + 10 * repeats or (is_long and distance**2 * len(values) < 4))

@@ -1,206 +1,159 @@
-"""Decide what one column is, and whether it shapes the segments or only describes them."""
+"""What a column is, by the first rule that fits it. A new kind of column is a new row of RULES."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from gibbsmix.core.errors import InputError
-from gibbsmix.core.messages import Message
+from gibbsmix.core.messages import Message, Option
 from gibbsmix.core.privacy import CROWD
-from gibbsmix.tables import hints, names
-from gibbsmix.tables.decide import codes
-from gibbsmix.tables.decide.decision import NO, YES, Decision, unless
-from gibbsmix.tables.decide.ids import id_evidence, identifies
-from gibbsmix.tables.decide.people import People
-from gibbsmix.tables.decide.tally import Tally
-from gibbsmix.tables.read import dates, labels, values
-
-NUMERIC_KINDS = ("measurement", "amount", "count", "rating", "bounded")
-LABEL_KINDS = ("category", "flag")
-REQUESTS = (*NUMERIC_KINDS, *LABEL_KINDS, "date", "id", "model", "describe", "ignore")
-"""What `columns=` may say of a column."""
+from gibbsmix.tables import hints
+from gibbsmix.tables.decide import ids
+from gibbsmix.tables.decide.decision import Decision, Role
+from gibbsmix.tables.decide.evidence import Evidence
+from gibbsmix.tables.decide.requests import LABEL_KINDS, NUMERIC_KINDS
+from gibbsmix.tables.read.dates import are_calendar_words
+from gibbsmix.tables.read.labels import are_yes_and_no
 
 _MOST_LEVELS = 20
 """A category with more describes by default: every cluster has to learn each level's share."""
-_RETURNS = "returned_share"
-"""The roll-up's own ratio. Whether a customer has ever returned anything says little of value."""
-
-_EMPTY = Decision("empty", Message("every cell is missing"))
-_CONSTANT = Decision("constant", Message("the same value in every row"))
 
 
-@dataclass(frozen=True)
-class Judge:
-    """Decides the columns that have one request: one of REQUESTS, or none."""
+class Rule(NamedTuple):
+    """A test, and what follows for a column that passes it."""
 
-    people: People
-    raw: bool
-    request: str | None
-    finds_codes: bool = True
-    """Whether numbers such as 99 may be taken as missing."""
+    form: str
+    """The columns that it is tried on: "any", or those of one `Evidence.form`."""
+    test: Callable[[Evidence], bool]
+    kind: str
+    role: Role
+    reason: str
+    """A template, in which `c` is the column."""
+    remedy: tuple[str, str] | None = None
+    """When the rule is wrong, and what to ask for then."""
 
-    @property
-    def asked(self) -> bool:
-        """Whether the user wants the column modelled."""
-        return self.request not in (None, "describe")
-
-    def decide(self, column: pd.Series) -> Decision:
-        """Read the column as dates, numbers or labels, and decide it."""
-        request, is_numeric = self.request, values.is_numeric(column)
-        if request == "ignore":
-            return Decision("ignored", Message("left out, as asked"))
-        if request == "id":
-            return Decision("id", Message("an id, as asked"))
-        if request in NUMERIC_KINDS or (is_numeric and self.raw and request in (None, "model")):
-            return self._numbers(column)
-        if not self.asked and identifies(column):
-            return Decision("id", Message("named or written like an id"))
-        is_labelled = column.dtype == "category" or column.dtype.kind == "b"
-        if request in LABEL_KINDS or (is_labelled and request != "date"):
-            return self._labels(column)
-        is_dated = request == "date" or (
-            not (is_numeric and self.asked) and dates.holds_dates(column)
-        )
-        try:
-            if is_dated:
-                return self._dates(column)
-            if is_numeric or values.holds_quantities(labels.as_text(column), self.asked):
-                return self._numbers(column)
-        except InputError:
-            if self.asked or (request is None and not is_dated):
-                raise
-            # A column that shapes nothing need not stop the fit.
-            cause = f"left out, since some cells are not {'dates' if is_dated else 'numbers'}"
-            return Decision("text", unless(cause, "To see the first", column.name, "model"))
-        return self._labels(column)
-
-    def _labels(self, column: pd.Series, is_code: bool = False, describes: str = "") -> Decision:
-        name, parsed = str(column.name), labels.as_labels(column)
-        if len(parsed.cat.categories) == 1 and parsed.hasnans:  # A box that is ticked or not.
-            parsed = parsed.cat.add_categories(labels.BLANK).fillna(labels.BLANK)
-        every = parsed.cat.categories
-        if len(every) < 2:
-            return _CONSTANT if len(every) else _EMPTY
-        holders = self.people.gate.counts(parsed.cat.codes.to_numpy(), len(every))
-        levels = tuple(every[holders >= CROWD])
-        kind, what = "category", f"{len(every):,} {'codes' if is_code else 'labels'}"
-        if len(every) == 2 and (labels.BLANK in every or {*every.str.casefold()} <= {*YES, *NO}):
-            kind, what, is_code = "flag", "yes or no", False
-        if self.asked:
-            kind = self.request if self.request in LABEL_KINDS else kind
-            reason = Message(f"{what}; modelled, as asked")
-            return Decision(kind, reason, "model", parsed, levels=levels)
-        if hints.hints_postal(name):
-            describes = "a postal code"
-        elif kind != "flag" and codes.label_date_parts(name, every):
-            describes = "part of a date"
-        if not describes:
-            if other := _too_many(name, parsed, holders.sum()):
-                return other
-            if self.request or self.raw:
-                describes = what
-            elif len(levels) < 2:
-                describes = f"{what}, of which {CROWD} customers share at most one"
-            elif len(levels) > _MOST_LEVELS:
-                describes = f"{what}, which is more than {_MOST_LEVELS}"
-            else:
-                reason = unless(what, "If a quantity", name, "count") if is_code else Message(what)
-                return Decision(kind, reason, "model", parsed, levels=levels)
-        reason = unless(f"{describes}; describes segments", "To shape them too", name, "category")
-        return Decision(kind, reason, "describe", parsed)
-
-    def _dates(self, column: pd.Series) -> Decision:
-        day_first = dates.is_day_first(column)
-        if day_first is None:
-            doubt = "do not tell whether the day or the month comes first"
-            remedy = "Write them as year-month-day"
-            if self.asked:
-                raise InputError(f"the dates in column {column.name!r} {doubt}", remedy)
-            return Decision("text", Message(f"left out, since the dates {doubt}", remedy))
-        calendar = dates.Calendar(day_first, dates.latest_year(column))
-        parsed = dates.as_dates(column, *calendar)
-        if not parsed.min() < parsed.max():
-            return _CONSTANT if parsed.count() else _EMPTY
-        if self.asked:
-            reason = Message("dates; modelled in days, as asked")
-            return Decision("date", reason, "model", parsed, calendar)
-        reason = unless("dates; describes segments", "To shape them too", column.name, "date")
-        return Decision("date", reason, "describe", parsed)
-
-    def _numbers(self, column: pd.Series) -> Decision:
-        name, floats = str(column.name), values.as_numbers(column)
-        tally = self.people.tally(floats)
-        is_open = self.finds_codes and not self.raw and self.request not in NUMERIC_KINDS
-        missing = codes.missing_codes(tally) if is_open else ()
-        if missing:
-            floats = np.where(np.isin(floats, missing), np.nan, floats)
-            tally = self.people.tally(floats)
-        decision = self._quantity(pd.Series(floats, column.index, name=name, copy=False), tally)
-        if not missing or decision.role == "omit":
-            return decision
-        listing = ", ".join(f"{code:.12g}" for code in missing)
-        cause = f"{listing} taken as missing, far outside the scale; {decision.reason.cause}"
-        reason = unless(cause.rstrip("; "), "If it is a value", name, "measurement")
-        return replace(decision, codes=missing, reason=reason)
-
-    def _quantity(self, numbers: pd.Series, tally: Tally) -> Decision:
-        name, floats = str(numbers.name), numbers.to_numpy()
-        if tally.rows and max(-tally.values[0], tally.values[-1]) > 1e300:
-            position = int(np.nanargmax(numbers.abs()))
-            raise InputError(f"{names.name_cell(numbers, position)}, which is too large to model")
-        if self.raw and self.request != "describe":
-            return Decision("measurement", Message("as given (raw)"), "model", numbers)
-        if len(tally.values) < 2:
-            if tally.values.tolist() == [1] and not self.asked:
-                return self._labels(numbers)
-            return _CONSTANT if tally.rows else _EMPTY
-        if not self.asked:
-            if codes.are_date_parts(name, tally):
-                return self._labels(numbers, True, "part of a date")
-            if hints.hints_postal(name) and tally.is_whole:
-                return self._labels(numbers, True)
-            if evidence := id_evidence(name, tally):
-                return Decision("id", unless(evidence, "If a quantity", name, "model"))
-            if codes.are_labels(name, tally):
-                return self._labels(numbers, is_code=True)
-        kind = "rating" if _is_rating(name, tally) else ""
-        reason = Message("")
-        if self.asked:
-            kind = self.request if self.request in NUMERIC_KINDS else kind
-        elif self.request or self.people.are_few(floats, tally):
-            few = f"fewer than {CROWD} customers have a value of their own; describes segments"
-            reason = Message("not among the columns to model" if self.request else few)
-            kind = kind or ("count" if tally.is_count else "measurement")
-            return Decision(kind, reason, "describe", numbers)
-        elif name == _RETURNS and tally.ordered[tally.rows // 2] == 0:
-            cause = "zero for most, which would part the tiers by itself; describes segments"
-            reason = unless(cause, "To shape them too", name, "model")
-            return Decision("bounded", reason, "describe", numbers)
-        elif (kind or tally.is_count) and len(tally.values) <= 12:
-            reason = unless("", "If these are codes", name, "describe")
-        return Decision(kind, reason, "model", numbers)
+    def fits(self, c: Evidence) -> bool:
+        """A column that the user asked for is kept out of the model only if it does not vary."""
+        is_overruled = c.asked and self.role != "model" and self.kind not in ("empty", "constant")
+        return not is_overruled and (self.form == "any" or self.form == c.form) and self.test(c)
 
 
-def _too_many(name: str, parsed: pd.Series, filled: int) -> Decision | None:
-    """The decision for labels that hardly repeat."""
-    levels = len(parsed.cat.categories)
-    if levels >= 0.98 * filled and 2 * parsed.count() > len(parsed) and levels > 2:
-        return Decision("id", Message("a different label for each customer"))
-    if levels > 50 and 5 * levels > filled:
-        reason = Message(f"{levels:,} different labels: too many to describe a segment")
-        return Decision("id" if hints.hints_id(name) else "text", reason)
-    return None
+def _is_raw(c: Evidence) -> bool:
+    return c.raw and c.request != "describe" and c.written == "numbers"
 
 
-def _is_rating(name: str, tally: Tally) -> bool:
+def _is_flag(c: Evidence) -> bool:
+    return are_yes_and_no(c.parsed.cat.categories)
+
+
+def _is_rare(c: Evidence) -> bool:
+    return len(c.levels) < 2
+
+
+def _is_date_part(c: Evidence) -> bool:
+    if c.written == "numbers":
+        return hints.hints_date_part(c.name, c.tally.ordered)
+    return hints.names_date_part(c.name) or are_calendar_words(c.parsed.cat.categories)
+
+
+def _is_own_label(c: Evidence) -> bool:
+    is_filled = 2 * c.parsed.count() > len(c.parsed)
+    return bool(is_filled and c.distinct >= max(ids.NEARLY_ALL * c.holders.sum(), 3))
+
+
+def _hardly_repeats(c: Evidence) -> bool:
+    return bool(c.distinct > max(50, c.holders.sum() / CROWD))
+
+
+def _is_few_peoples(c: Evidence) -> bool:
+    return c.people.are_few(c.parsed.to_numpy(), c.tally)
+
+
+def _is_rare_ratio(c: Evidence) -> bool:
+    """Such as the share of purchases returned. It would part the tiers into "ever" and "never"."""
+    low, middle, high = c.tally.ordered[[0, c.tally.rows // 2, -1]]
+    return bool(low == middle == 0 and high <= 1) and hints.hints_ratio(c.name)
+
+
+def _is_rating(c: Evidence) -> bool:
     """Whether these are the points of a short scale. A count thins out towards its largest."""
-    low, high = tally.values[[0, -1]]
-    if low < 0 or high > 10 or not tally.is_whole or (len(tally.values) == 2 and high > low + 1):
+    tally, (low, high) = c.tally, c.tally.values[[0, -1]]
+    if low < 0 or high > 10 or not tally.is_whole or (c.distinct == 2 and high > low + 1):
         return False
-    if hints.hints_rating(name):
+    if hints.hints_rating(c.name) or (low >= 1 and high == 5 and np.argmax(tally.counts) > 0):
         return True
     top_share = tally.counts[-1] / tally.rows
-    if low >= 1 and high == 5:
-        return bool(top_share >= 0.02 or np.argmax(tally.counts) > 0)
     return bool(high in (4, 5, 6, 7, 10) and top_share >= (0.02 if low else 0.08))
+
+
+_IF_QUANTITY, _IF_COUNT = ("If a quantity", "model"), ("If a quantity", "count")
+_IF_CODES, _TO_SEE = ("If these are codes", "describe"), ("To see why", "model")
+# fmt: off
+RULES = (
+    Rule("any", lambda c: c.request == "ignore", "ignored", "omit", "left out, as asked"),
+    Rule("any", lambda c: c.request == "id", "id", "omit", "an id, as asked"),
+    Rule("any", lambda c: c.request == "error", "error", "describe", "standard errors, as asked"),
+    Rule("any", _is_raw, "measurement", "model", "as given (raw)"),
+    Rule("any", lambda c: ids.identifies(c.cells), "id", "omit", "named or written like an id"),
+    Rule("any", lambda c: bool(c.flaw), "text", "omit", "left out, since {c.flaw}", _TO_SEE),
+    Rule("any", lambda c: c.distinct == 0, "empty", "omit", "every cell is missing"),
+    Rule("any", lambda c: c.distinct == 1, "constant", "omit", "the same value in every row"),
+
+    Rule("dates", lambda c: c.asked, "date", "model", "dates; modelled in days, as asked"),
+    Rule("dates", lambda c: True, "date", "describe", "dates"),
+
+    Rule("labels", lambda c: hints.hints_postal(c.name), "category", "describe", "a postal code"),
+    Rule("labels", lambda c: _is_flag(c) and (c.raw or _is_rare(c)), "flag", "describe",
+         "yes or no"),
+    Rule("labels", _is_flag, "flag", "model", "yes or no"),
+    Rule("labels", _is_date_part, "category", "describe", "part of a date"),
+    Rule("labels", _is_own_label, "id", "omit", "a different label for each customer"),
+    Rule("labels", _hardly_repeats, "text", "omit",
+         "{c.distinct:,} different labels: too many to describe a segment"),
+    Rule("labels", lambda c: c.raw, "category", "describe", "{c.distinct:,} labels"),
+    Rule("labels", _is_rare, "category", "describe",
+         f"{{c.distinct:,}} labels, of which {CROWD} customers share at most one"),
+    Rule("labels", lambda c: len(c.levels) > _MOST_LEVELS, "category", "describe",
+         f"{{c.distinct:,}} labels, which is more than {_MOST_LEVELS}"),
+    Rule("labels", lambda c: c.written == "numbers", "category", "model",
+         "{c.distinct:,} codes", _IF_COUNT),
+    Rule("labels", lambda c: True, "category", "model", "{c.distinct:,} labels"),
+
+    Rule("numbers", lambda c: ids.are_handed_out(c.name, c.tally), "id", "omit",
+         "a different whole number in each row, as if handed out", _IF_QUANTITY),
+    Rule("numbers", _is_few_peoples, "measurement", "describe",
+         f"fewer than {CROWD} customers have a value of their own"),
+    Rule("numbers", _is_rare_ratio, "bounded", "describe",
+         "a ratio that is zero for most, which would part the tiers by itself"),
+    Rule("numbers", _is_rating, "rating", "model", "", _IF_CODES),
+    Rule("numbers", lambda c: c.tally.is_count and c.distinct <= 12, "count", "model",
+         "", _IF_CODES),
+    Rule("numbers", lambda c: c.tally.is_count, "count", "model", ""),
+    Rule("numbers", lambda c: True, "", "model", ""),
+)
+# fmt: on
+
+
+def decide(c: Evidence) -> Decision:
+    """The first rule's decision, with the kind or the role that the user asked for."""
+    rule = next(rule for rule in RULES if rule.fits(c))
+    reason = Message(rule.reason.format(c=c))
+    if rule.remedy and not c.asked:
+        condition, request = rule.remedy
+        reason = Message(reason.cause, f"{condition}, use ", Option("columns", {c.name: request}))
+    if rule.role == "omit":
+        return Decision(rule.kind, reason)
+    kind = c.request if c.request in (*NUMERIC_KINDS, *LABEL_KINDS) else rule.kind
+    decision = Decision(kind, reason, "model", c.parsed, c.calendar, c.codes, c.levels)
+    if c.request in ("describe", "error"):
+        cause = reason.cause if rule.role == "describe" else "not among the columns to model"
+        decision = replace(decision.describing(cause), reason=Message(cause))
+    elif rule.role == "describe":
+        decision = decision.describing(reason.cause)
+    if c.codes:
+        listing = ", ".join(f"{code:.12g}" for code in c.codes)
+        cause = decision.noting(f"{listing} taken as missing, outside the scale").reason.cause
+        remedy = "If it is a value, use ", Option("columns", {c.name: "measurement"})
+        decision = replace(decision, reason=Message(cause, *remedy))
+    return decision

@@ -65,10 +65,3 @@ class Tally(NamedTuple):
     def mirrored(self) -> "Tally":
         """The tally of the negated values."""
         return Tally(-self.ordered[::-1], -self.values[::-1], self.counts[::-1])
-
-
-def spread_rows(rows: int, most: int) -> Ints:
-    """Some rows from all over a table. Every k-th one could miss a class that comes in turn."""
-    if rows <= most:
-        return np.arange(rows)
-    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))

@@ -16,7 +16,7 @@ from gibbsmix.tables.encode.transforms import Transform
 from gibbsmix.tables.hints import hints_owner, names_id
 from gibbsmix.tables.names import find_name, match_name, name_cell
 from gibbsmix.tables.read.dates import Calendar, as_dates, is_day_first
-from gibbsmix.tables.read.labels import BLANK, as_labels, label_key
+from gibbsmix.tables.read.labels import as_labels, level_codes
 from gibbsmix.tables.read.sources import as_frame, is_path, is_unnamed, row_ids
 from gibbsmix.tables.read.values import as_floats, as_numbers, from_days
 
@@ -165,7 +165,7 @@ class Encoding:
                     upper[rows, place] = high
         codes = np.empty((len(frame), len(self.levels)), dtype=np.int32)
         for place, (name, levels) in enumerate(self.levels.items()):
-            codes[:, place] = _level_codes(frame[name], levels)
+            codes[:, place] = level_codes(frame[name], levels)
         for family in self._families():
             is_told = np.zeros(len(frame), bool)
             for place, yes in family:
@@ -274,11 +274,3 @@ class Encoding:
             return cls(scales, levels, saved["id"], saved["raw"], dates, *rest, **later)
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"the saved encoding is damaged: {error!r}") from None
-
-
-def _level_codes(column: pd.Series, levels: list[str]) -> Ints:
-    """Each cell's place among the levels, or −1."""
-    labels = (column if column.dtype == "category" else as_labels(column)).cat
-    places = {label_key(level): place for place, level in enumerate(levels)}
-    found = [places.get(label_key(str(label)), -1) for label in labels.categories]
-    return np.array([*found, places.get(BLANK, -1)])[labels.codes.to_numpy()]

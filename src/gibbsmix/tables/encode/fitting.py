@@ -8,8 +8,8 @@ from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Message
 from gibbsmix.core.privacy import CROWD
 from gibbsmix.tables.decide.decision import Decision
-from gibbsmix.tables.decide.kinds import LABEL_KINDS
 from gibbsmix.tables.decide.people import People
+from gibbsmix.tables.decide.requests import LABEL_KINDS
 from gibbsmix.tables.decide.tally import Tally
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.encode.numeric import coarse_scale, fit_scale, raw_scale
@@ -64,7 +64,9 @@ def fit_encoding(
     bent = [
         name
         for name, scale in scales.items()
-        if not (used[name].kind or scale.transform.is_identity) and scale.floor is None
+        if used[name].kind in ("", "count")
+        and not (scale.transform.is_identity)
+        and scale.floor is None
     ]
     for name in false_skews(numbers, scales, bent):
         fit(name, "measurement")

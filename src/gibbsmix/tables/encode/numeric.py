@@ -74,7 +74,7 @@ def _ends(tally: Tally, kind: str | None) -> tuple[float | None, float | None]:
         return low, high  # The points of a scale are nobody's secret.
     shared_low, shared_high = tally.counts[[0, -1]] >= CROWD
     is_limited = kind in ("rating", "bounded")
-    if floor is None and shared_low and (is_limited or (kind == "count" and low == 0)):
+    if floor is None and shared_low and is_limited:
         floor = low
     if ceiling is None and shared_high and is_limited:
         ceiling = high
@@ -98,7 +98,7 @@ def _needs_intervals(scale: Scale, tally: Tally) -> bool:
 
 def _are_piles(tally: Tally, kind: str | None) -> bool:
     """Whether the column is a few far-apart values. As steps or ends they would fill the line."""
-    most = {None: 2, "measurement": 3}.get(kind, 0)
+    most = {None: 2, "count": 2, "measurement": 3}.get(kind, 0)
     if len(tally.values) > most or tally.counts.min() < CROWD:
         return False
     return not (tally.is_whole and np.diff(tally.values).max() == 1)
@@ -106,7 +106,7 @@ def _are_piles(tally: Tally, kind: str | None) -> bool:
 
 def fit_scale(tally: Tally, kind: str | None) -> Scale:
     """The scale for a column with two values or more, of a given kind or of any."""
-    step, offset = (1.0, 0.0) if kind == "count" and tally.is_whole else ties.find_step(tally)
+    step, offset = ties.find_step(tally)
     floor, ceiling = _ends(tally, kind)
     if _are_piles(tally, kind):
         step, offset, floor, ceiling = 0.0, 0.0, None, None

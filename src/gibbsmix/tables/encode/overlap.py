@@ -7,7 +7,7 @@ stays only if that mixture fits clearly worse without it.
 import numpy as np
 
 from gibbsmix.core.arrays import Floats
-from gibbsmix.tables.decide.tally import spread_rows
+from gibbsmix.core.subsets import spread_rows
 from gibbsmix.tables.encode.scales import Scale
 
 _SAMPLE_ROWS = 3_000

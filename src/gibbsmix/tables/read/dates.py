@@ -1,5 +1,6 @@
 """Dates that arrive as text, or as the numbers that programs write for them."""
 
+import calendar
 from datetime import date
 from typing import NamedTuple
 
@@ -24,6 +25,16 @@ _SERIAL = r"\d{4,5}([.,]\d+)?"
 _SHORT_YEAR = r"^(\d\d?[-/.]\d\d?[-/.]|\d\d?[- ][A-Za-z]{3,9}[- ,]+)(\d\d)($|[T ,].*)"
 _YEARS_AHEAD = 10
 """How far in the future the middle of a column of dates may lie, as those of expiry do."""
+_CALENDAR_WORDS = {
+    name.casefold()[:length]
+    for name in (*calendar.month_name[1:], *calendar.day_name)
+    for length in (3, None)
+}
+AMBIGUOUS = "do not tell whether the day or the month comes first"
+
+
+class AmbiguousDatesError(InputError):
+    """Every date of a column is like 04/09/2012."""
 
 
 class Calendar(NamedTuple):
@@ -32,6 +43,19 @@ class Calendar(NamedTuple):
     day_first: bool = False
     latest_year: int | None = None
     """The last year that two digits can mean. None for 49 years from now."""
+
+
+def find_calendar(column: pd.Series) -> Calendar:
+    """How this column writes its dates, which its cells must show."""
+    if (day_first := is_day_first(column)) is None:
+        cause = f"the dates in column {column.name!r} {AMBIGUOUS}"
+        raise AmbiguousDatesError(cause, "Write them as year-month-day")
+    return Calendar(day_first, latest_year(column))
+
+
+def are_calendar_words(labels: pd.Index) -> bool:
+    """Whether these labels are months or days of the week."""
+    return all(label.casefold() in _CALENDAR_WORDS for label in labels)
 
 
 def holds_dates(column: pd.Series) -> bool:

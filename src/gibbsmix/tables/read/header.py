@@ -75,8 +75,8 @@ def _is_data(row: list[str], below: Rows) -> bool:
     if (filled[0] & ~numeral[0] & (2 * numeral[1:].sum(axis=0) > filled[1:].sum(axis=0))).any():
         return False  # A word above numbers is their name.
     # C0017 is written like C0018, and one date like another.
-    forms = flat.str.replace(r"\d+", "9", regex=True).to_numpy(object, na_value="")
-    forms = forms.reshape(cells.shape)
+    nines = flat.str.replace(r"\d+", "9", regex=True)
+    forms = nines.to_numpy(object, na_value="").reshape(cells.shape)
     recurs = (forms[1:] == forms[0]).any(axis=0)
     return bool(numbers) or 2 * recurs[filled[0]].sum() > filled[0].sum()
 
@@ -102,7 +102,7 @@ def _stacked_header(rows: Rows, position: int, earliest: int) -> tuple[list[str]
     """`find_header`'s result, if the header has several rows in or next to this one."""
     cells = _grid(rows[: position + _COMPARED_ROWS], max(map(len, rows)))
     filled = cells != ""
-    numeral = np.reshape(are_numerals(list(cells.flat)), cells.shape)
+    numeral = np.array(are_numerals(cells.ravel().tolist())).reshape(cells.shape)
     used = filled[position:].any(axis=0)
     for top in reversed(range(max(earliest, position - _MOST_ROWS + 1), position + 1)):
         ends = range(max(top + 2, position + 1), min(top + _MOST_ROWS + 2, len(cells) - 1))

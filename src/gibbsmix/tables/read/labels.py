@@ -1,16 +1,20 @@
 """A column of any dtype as text, as ids, or as the labels of a category."""
 
 import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from gibbsmix.core.arrays import Ints
 from gibbsmix.core.subsets import spread_rows
 
 MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NaT", "NULL", "null", "#N/A", "<NA>", "\\N"]
 """Missing in any column."""
 BLANK = "(blank)"
 """The other level of a column that has one label or none in each cell."""
+YES = ("1", "yes", "y", "true", "t", "x")
+NO = ("0", "no", "n", "false", "f")
 EMAIL = r"[^@\s]+@[^@\s]+\.\w+"
 SAMPLE_ROWS = 5_000
 """The rows that settle how a column is written."""
@@ -42,6 +46,11 @@ def label_key(label: str) -> str:
     return label.casefold() if len(label) > 1 else label
 
 
+def are_yes_and_no(labels: pd.Index) -> bool:
+    """Whether these two labels are those of a flag."""
+    return len(labels) == 2 and (BLANK in labels or {*labels.str.casefold()} <= {*YES, *NO})
+
+
 def as_labels(column: pd.Series) -> pd.Series:
     """A categorical column whose levels are text, so that 2, 2.0 and "2" are one level."""
     is_mixed = column.dtype == object
@@ -58,3 +67,11 @@ def as_labels(column: pd.Series) -> pd.Series:
     merged, levels = pd.factorize(spellings, sort=is_mixed)
     labels = pd.Categorical.from_codes(np.append(merged, -1)[codes], pd.Index(levels))
     return pd.Series(labels, index=column.index, name=column.name)
+
+
+def level_codes(column: pd.Series, levels: Sequence[str]) -> Ints:
+    """Each cell's place among the levels, however it is spelled, or −1."""
+    labels = (column if column.dtype == "category" else as_labels(column)).cat
+    places = {label_key(level): place for place, level in enumerate(levels)}
+    found = [places.get(label_key(str(label)), -1) for label in labels.categories]
+    return np.array([*found, places.get(BLANK, -1)])[labels.codes.to_numpy()]
