@@ -11,9 +11,11 @@ from gibbsmix.core.draws import Snapshot
 from gibbsmix.core.simd import LANES
 from gibbsmix.core.tiles import Tiles, from_tiles, to_tiles
 from gibbsmix.kernels.categorical import fix_idle
+from gibbsmix.kernels.gaussian.factor import Factor, chosen_features
 from gibbsmix.kernels.gaussian.focus import Focus
 from gibbsmix.kernels.gaussian.hyperlaws import draw_hyperpriors as draw_hyperpriors
 from gibbsmix.kernels.gaussian.hyperlaws import log_hyperpriors as log_hyperpriors
+from gibbsmix.kernels.gaussian.optimism import optimism
 from gibbsmix.kernels.layout import SIZE, Kernel
 from gibbsmix.kernels.measure import Measure
 from gibbsmix.kernels.mixtures import Mixtures
@@ -75,6 +77,16 @@ def log_left_out(measure: Measure, snapshot: Snapshot, tiles: Tiles, labels: Int
     statistics = np.vstack([snapshot.statistics, np.zeros(measure.cluster_numbers)])
     kernel = _kernel(measure, snapshot)
     return from_tiles(leave_one_out(kernel, statistics, padded, tiles), len(labels)) + rest[:, None]
+
+
+def log_optimism(
+    measure: Measure, snapshots: Sequence[Snapshot], cells: Cells, rows: Ints
+) -> Floats:
+    """What the log density of each of these fitted rows owes to its own part in the background."""
+    if not isinstance(measure.gaussian, Factor):
+        return np.zeros(len(rows))
+    choices = [chosen_features(measure.kernel(snapshot.base_values)) for snapshot in snapshots]
+    return optimism(measure.gaussian, cells, rows, choices)
 
 
 def log_prior_predictive(measure: Measure, snapshot: Snapshot, cells: Cells) -> Floats:

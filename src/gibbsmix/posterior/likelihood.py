@@ -19,7 +19,7 @@ from gibbsmix.core.draws import Snapshot
 from gibbsmix.core.threads import map_parts
 from gibbsmix.core.tiles import Tiles, to_tiles
 from gibbsmix.kernels.mixtures import Mixtures
-from gibbsmix.kernels.predictive import log_left_out, log_prior_predictive
+from gibbsmix.kernels.predictive import log_left_out, log_optimism, log_prior_predictive
 from gibbsmix.posterior.mixture_draws import draw_mixtures
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.priors.urn import DISCOUNT
@@ -33,6 +33,7 @@ LEAST_DRAWS = 128
 _JITTER: dict[type, float] = {np.float64: 1e-9, np.float32: 1e-4}
 # In nanoseconds: what Python adds to each draw, with exact cells and with others.
 _OVERHEAD, _LATENT_OVERHEAD = 2e5, 6e5
+_OPTIMISM_DRAWS = 16  # It depends little on the draw, and only through the chosen features.
 _NEW_CLUSTER_PARTS = 20  # About how many Gaussians make up a new cluster's Student law.
 
 
@@ -71,9 +72,14 @@ def log_likelihood(
 def by_chain(
     posterior: Posterior, snapshots: list[Snapshot], rows: Ints, dtype: type = np.float64
 ) -> Floats:
-    """`log_likelihood` as (chain, draw, row), and ready for Pareto smoothing."""
+    """`log_likelihood` as (chain, draw, row), ready for LOO and its Pareto smoothing.
+
+    Here each row is also left out of the background of a wide table.
+    """
     chains = [[draw for draw in snapshots if draw.chain == c] for c in range(posterior.chains)]
     values = np.array(map_parts(lambda own: log_likelihood(posterior, own, rows), chains))
+    some = posterior.snapshots(_OPTIMISM_DRAWS)
+    values -= log_optimism(posterior.measure, some, posterior.table.cells, rows)
     values += _JITTER[dtype] * posterior.rng("ties").uniform(-1, 1, values.shape)
     return values.astype(dtype, copy=False)
 

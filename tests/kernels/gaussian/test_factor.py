@@ -12,6 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import gibbsmix as gm
 from gibbsmix.api.sampling import Surroundings, finish
+from gibbsmix.comparison.loo import leave_one_out, likelihoods
 from gibbsmix.core.simd_math import seed_streams
 from gibbsmix.kernels.cluster import Intervals
 from gibbsmix.kernels.fields import base_fields
@@ -19,10 +20,11 @@ from gibbsmix.kernels.gaussian.background import estimate
 from gibbsmix.kernels.gaussian.factor import Factor
 from gibbsmix.kernels.gaussian.selection import Law, Moments, choose
 from gibbsmix.kernels.measure import build_measure
-from gibbsmix.posterior.likelihood import log_likelihood
+from gibbsmix.posterior.likelihood import log_likelihood, log_predictive
 from gibbsmix.sampler.chain.model import build_model, shuffle
 from gibbsmix.sampler.runs.stopping import Settings, begin
 from tests import harness, reference
+from tests.fits import short_fit
 from tests.harness import ALL_MOVES, PRIORS, ROWS, cells_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::gibbsmix.ConvergenceWarning")
@@ -187,12 +189,30 @@ def test_every_chain_finds_groups_that_lie_behind_several_factors():
         assert adjusted_rand_score(groups, chain[-1]) >= 0.9
 
 
-def test_the_background_has_each_columns_own_variance_with_fewer_rows_than_columns():
+def test_the_background_has_a_new_rows_variances_with_fewer_rows_than_columns():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(50, 2)) @ rng.normal(size=(2, 80)) + rng.normal(size=(50, 80))
     covariance = estimate(cells_of(x), 12).covariance
-    np.testing.assert_allclose(np.diag(covariance), x.var(axis=0))
+    np.testing.assert_allclose(np.diag(covariance), x.var(axis=0) * 51 / 47)
     assert np.linalg.eigvalsh(covariance).min() > 0.01
+
+
+@pytest.mark.parametrize(("rows", "columns", "factors"), [(100, 45, 0), (100, 45, 3), (300, 20, 0)])
+def test_loo_and_predictions_hold_for_new_rows(rows, columns, factors):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(rows + 1500, columns))
+    x += rng.normal(size=(len(x), factors)) @ rng.normal(size=(factors, columns))
+    table, new = (pd.DataFrame(part).add_prefix("x") for part in np.split(x, [rows]))
+    fit = short_fit(table, draws=32)
+    assert fit.posterior.measure.covariance == "factor"
+    loo = leave_one_out(likelihoods(fit.posterior, np.arange(rows))).pointwise
+    held_out = log_predictive(fit.mixtures, fit.posterior.table.encoding, new)
+    assert abs(loo.mean() - held_out.mean()) < 2 * np.hypot(stats.sem(loo), stats.sem(held_out))
+    inside = []
+    for start, name in zip(range(0, 1500, 100), table, strict=False):
+        ends = fit.predict(name, part := new[start : start + 100])
+        inside += [*part[name].between(ends["lower"].array, ends["upper"].array)]
+    assert np.mean(inside) > 0.95 - 3 * np.sqrt(0.95 * 0.05 / len(inside))
 
 
 @pytest.mark.parametrize("columns", [20, 40, 41, 60, 200])

@@ -4,10 +4,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
-from gibbsmix.core.arrays import Floats
+from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.simd_math import seed_streams
+from gibbsmix.core.subsets import spread_rows
 from gibbsmix.kernels.cluster import Intervals
 from gibbsmix.kernels.gaussian.intervals import redraw_rows
 
@@ -17,6 +19,7 @@ _MOST_ERRORS = 3.0  # Standard errors, which one Gaussian table in a hundred exc
 _ROUNDS = 12  # Of redrawing latent cells. The background need only be near their law.
 _LEAST_UNIQUE = 0.02  # Of a column's variance, so that two near copies are not a leading factor.
 _LEAST_VARIANCE = 1e-6  # Along any axis, so that a column which repeats another has a density.
+_NEWTON_STEPS, _NEWTON_TOLERANCE = 200, 1e-8
 
 
 class Background(NamedTuple):
@@ -25,24 +28,44 @@ class Background(NamedTuple):
     centre: Floats
     covariance: Floats
     axes: Floats
-    """(column, axis), scaled so that each has a variance of one."""
+    """(column, axis), scaled so that each has a variance of one in the table."""
 
 
-def estimate(cells: Cells, axes: int) -> Background:
-    """The background of a table, with so many leading axes. The same cells give the same one."""
-    x = _completed(cells)
+class _Spectrum(NamedTuple):
+    """Principal axes, the leading one first, and the variance that new rows have along each."""
+
+    vectors: Floats
+    variances: Floats
+
+    def matrix(self, power: int) -> Floats:
+        """The covariance at a power of 1, and the precision at −1."""
+        return np.asarray((self.vectors * self.variances**power) @ self.vectors.T)
+
+
+def estimate(cells: Cells, most_axes: int) -> Background:
+    """The background of a table. The same cells give the same one."""
+    return estimate_exact(completed(cells)[1], most_axes)
+
+
+def estimate_exact(x: Floats, most_axes: int) -> Background:
+    """The same for rows of exact values."""
+    centre = x.mean(axis=0)
+    x = x - centre
     # In units of what the other columns leave unexplained, the leading axes are common factors.
-    first = _fit(x, 0).covariance
-    units = np.sqrt(np.maximum(1 / np.diag(np.linalg.inv(first)), _LEAST_UNIQUE * np.diag(first)))
-    centre, covariance, directions = _fit(x / units, axes)
-    return Background(
-        centre * units, covariance * np.outer(units, units), directions / units[:, None]
-    )
+    variances = x.var(axis=0).clip(_LEAST_VARIANCE)
+    units = np.sqrt(np.maximum(1 / np.diag(_spectrum(x).matrix(-1)), _LEAST_UNIQUE * variances))
+    spectrum = _spectrum(x / units)
+    # The centre and the variances are estimates, so a new row has the variance of Student's law.
+    doubt = (len(x) + 1) / max(len(x) - 3, 1)
+    covariance = doubt * _with_variances(spectrum.matrix(-1), variances / units**2)
+    axes = spectrum.vectors[:, : _real_axes(spectrum.variances, len(x))][:, :most_axes]
+    axes = axes / units[:, None]
+    return Background(centre, covariance * np.outer(units, units), axes / (x @ axes).std(axis=0))
 
 
 def minor_axes_are_gaussian(cells: Cells) -> bool:
     """Whether the lesser half of the principal axes could be one Gaussian, by Mardia's kurtosis."""
-    x = _completed(cells)
+    _, x = completed(cells)
     rows, axes = len(x), x.shape[1] // 2
     scores = np.linalg.svd(x - x.mean(axis=0), full_matrices=False)[0][:, -axes:]
     kurtosis = rows * ((scores**2).sum(axis=1) ** 2).sum()
@@ -50,40 +73,61 @@ def minor_axes_are_gaussian(cells: Cells) -> bool:
     return bool(abs(kurtosis - expected) < _MOST_ERRORS * math.sqrt(8 * axes * (axes + 2) / rows))
 
 
-def _completed(cells: Cells) -> Floats:
-    """Rows with a plausible value in each interval cell, by stochastic EM."""
-    rng, streams = np.random.default_rng(0), seed_streams(np.random.SeedSequence(0))
-    cells = cells.take(rng.permutation(cells.rows)[: _MOST_CELLS // cells.lower.shape[1]])
-    x, columns = cells.centres(), np.flatnonzero((cells.lower != cells.upper).any(axis=0))
+def completed(cells: Cells) -> tuple[Ints, Floats]:
+    """The positions of the rows that the background comes from, shuffled, and their values."""
+    rows = spread_rows(cells.rows, _MOST_CELLS // cells.lower.shape[1])
+    cells = cells.take(rows := np.random.default_rng(0).permutation(rows))
+    return rows, refilled(cells, cells.centres(), _ROUNDS)
+
+
+def refilled(cells: Cells, x: Floats, rounds: int) -> Floats:
+    """`x` with new values in its interval cells, after so many rounds of stochastic EM."""
+    columns = np.flatnonzero((cells.lower != cells.upper).any(axis=0))
     bounds = np.stack([cells.lower[:, columns], cells.upper[:, columns]], axis=2)
-    for _ in range(_ROUNDS if len(columns) else 0):
-        mean, covariance, _ = _fit(x, 0)
-        precision = np.linalg.inv(covariance).astype(float)
-        x = redraw_rows(x, mean, precision, Intervals(columns, bounds), streams)
+    intervals, streams = Intervals(columns, bounds), seed_streams(np.random.SeedSequence(rounds))
+    for _ in range(rounds if len(columns) else 0):
+        mean = x.mean(axis=0)
+        x = redraw_rows(x, mean, _spectrum(x - mean).matrix(-1), intervals, streams)
     return x
 
 
-def _fit(x: Floats, axes: int) -> Background:
-    """Keep the sample's principal axes, but take their variances from rows that did not set them.
+def _spectrum(x: Floats) -> _Spectrum:
+    """The axes of centred rows, with variances from rows that did not set them (Bartz 2016).
 
-    The sample's own are too spread out, and some are zero if there are more columns than rows. The
-    leading `axes` keep theirs, so that one cluster cannot fit them better than the background does.
+    A sample's own variances are too large on its leading axes and too small on its last ones.
+    Cross-validated variances are right on average, and forcing them into order smooths their noise.
     """
-    centre = x.mean(axis=0)
-    x = x - centre
     scatter, variances = x.T @ x, np.zeros(x.shape[1])
     for fold in range(_FOLDS):
         left_out = x[fold::_FOLDS].T @ x[fold::_FOLDS]
         others = np.linalg.eigh(scatter - left_out)[1]
         variances += (others * (left_out @ others)).sum(axis=0) / len(x)
-    own, vectors = np.linalg.eigh(scatter / len(x))
-    leading = np.arange(-1, -1 - axes, -1)
-    variances[leading] = own[leading]
-    variances = variances.clip(_LEAST_VARIANCE)
-    directions = vectors[:, leading] / np.sqrt(variances[leading])
-    # Each column keeps its own variance, or a cluster would gain by choosing it just to mend that.
-    common = (vectors[:, leading] * variances[leading]) @ vectors[:, leading].T
-    rest = (vectors * variances) @ vectors.T - common
-    wanted = np.diag(scatter / len(x) - common).clip(_LEAST_VARIANCE)
-    units = np.sqrt(wanted / np.diag(rest).clip(_LEAST_VARIANCE))
-    return Background(centre, common + rest * np.outer(units, units), directions)
+    variances = isotonic_regression(variances).x.clip(_LEAST_VARIANCE)
+    return _Spectrum(np.linalg.eigh(scatter)[1][:, ::-1], variances[::-1])
+
+
+def _real_axes(variances: Floats, rows: int) -> int:
+    """How many leading axes have a variance that stands out from the mean of the later ones.
+
+    Any other axis is a direction of this sample's noise. Clusters would fit that, and new rows
+    would not follow them.
+    """
+    later = np.cumsum(variances[:0:-1])[::-1] / np.arange(len(variances) - 1, 0, -1)
+    stands_out = variances[:-1] > later * (1 + _MOST_ERRORS * math.sqrt(2 / rows))
+    return int(np.cumprod(stands_out).sum())
+
+
+def _with_variances(precision: Floats, variances: Floats) -> Floats:
+    """The covariance with these variances that is nearest in Kullback–Leibler divergence.
+
+    Without them, a cluster would gain by choosing a column only to mend its variance. The nearest
+    one differs in the precision's diagonal alone, which damped Newton steps find.
+    """
+    for _ in range(_NEWTON_STEPS):
+        covariance = np.linalg.inv(precision).astype(float)
+        excess = np.diag(covariance) - variances
+        step = np.linalg.solve(covariance**2, excess)
+        if (decrement := math.sqrt(abs(excess @ step))) < _NEWTON_TOLERANCE:
+            break
+        precision = precision + np.diag(step / (1 + decrement))
+    return covariance

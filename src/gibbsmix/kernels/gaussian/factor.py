@@ -62,19 +62,21 @@ class Factor(Full):
     def of(cls, cells: Cells, floors: Floats) -> "Factor":
         """Every number of features is as likely, and every set of that number, but for a bonus.
 
-        The background has its means for free, while a chosen feature pays about ½ log n for its
-        own. The bonus gives that back. A larger one lets many tiny clusters collect it unpaid.
+        The background's means are estimated once and cost the posterior nothing, while a chosen
+        feature's mean costs about ½ log n of marginal likelihood. The bonus cancels that cost. With
+        a larger one, many tiny clusters would choose features only to collect it.
         """
         columns = len(floors)
-        axes, sizes = min(_MOST_AXES, columns // 2), np.arange(1, min(columns, _MOST_FEATURES) + 1)
+        background = estimate(cells, min(_MOST_AXES, columns // 2))
+        axes, sizes = background.axes.shape[1], np.arange(1, min(columns, _MOST_FEATURES) + 1)
         log_sizes = gammaln(sizes + 1) + gammaln(columns + axes - sizes + 1)
         log_sizes += sizes * math.log(cells.rows) / 2
         log_sizes[sizes < min(_LEAST_FEATURES, columns)] = -np.inf
         leading = columns + np.arange(min(_FIRST_AXES, axes))
         ranked = least_like_a_bell(cells.take(spread_rows(cells.rows, _RANKED_ROWS)).centres())
-        odd = ranked[: min(_FIRST_COLUMNS, columns - axes)]
+        odd = ranked[: min(max(_FIRST_COLUMNS, _LEAST_FEATURES - axes), columns - axes)]
         floors = np.append(floors, np.full(axes, floors.min()))
-        return cls(*estimate(cells, axes), floors, log_sizes, np.append(odd, leading).astype(float))
+        return cls(*background, floors, log_sizes, np.append(odd, leading).astype(float))
 
     def lay_out(self, columns: int, levels: Ints) -> Kernel:
         """With room for the most features, and for their list."""

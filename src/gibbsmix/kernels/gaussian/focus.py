@@ -55,11 +55,11 @@ class Focus:
 
     def log_features(self, y: Floats) -> Floats:
         """Each row's log density of the chosen features, under the background."""
-        return _log_normal(y, self._inverse)
+        return log_normal(y, self._inverse)
 
     def log_rows(self, x: Floats) -> Floats:
         """The same of whole rows. Less `log_features`, it is what no cluster has a say in."""
-        return _log_normal(x - self._factor.centre, self._factor.precision)
+        return log_normal(x - self._factor.centre, self._factor.precision)
 
     def widen(self, narrow: Mixtures) -> Mixtures:
         """Mixtures of the chosen features as mixtures of all columns."""
@@ -83,6 +83,7 @@ class Focus:
             x[rows] = redraw_rows(x[rows], means[k], precision, own, streams)
 
 
-def _log_normal(x: Floats, precision: Floats) -> Floats:
+def log_normal(x: Floats, precision: Floats) -> Floats:
+    """Each row's log density under the Gaussian with a mean of zero and this precision."""
     constant = np.linalg.slogdet(precision / (2 * math.pi))[1]
     return np.asarray((constant - np.einsum("ij,ij->i", x @ precision, x)) / 2)
