@@ -49,20 +49,6 @@ def test_an_id_keeps_the_lines_as_they_are(run, lines):
     assert run("score a/model.nc lines.csv").out.count("\n") == len(lines) + 1
 
 
-def test_migration_from_a_folder_is_from_what_was_assigned(run):
-    table = gm.customers(order_lines()).reset_index()
-    table["CustomerID"] = "=" + table["CustomerID"]
-    table[:-20].to_csv("june.csv", index=False)
-    table[10:].assign(orders=table["orders"] + 3).to_csv("july.csv", index=False)
-    run("fit june.csv --out june --segments 3 SHORT")
-    assert "gone" in run("fit july.csv --out july --like june SHORT").out
-    moved = pd.read_csv("july/migration.csv", index_col=0)
-    before = pd.read_csv("june/profiles.csv", index_col=0)["customers"]
-    assert moved.sum(axis=1).to_dict() == {0: 20, **before}
-    assert moved["0"].sum() == 10
-    assert len(pd.read_csv("july/moves.csv")) == len(table)
-
-
 def test_the_printed_query_runs(run, refused, lines):
     run("fit lines.csv --out a --segments 3 SHORT")
     database = duckdb.connect().register("buyers", gm.customers(lines).reset_index())

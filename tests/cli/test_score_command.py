@@ -37,6 +37,33 @@ def test_rows_are_counted_across_chunks_and_drift_is_a_warning(run):
     customers().drop(columns="customer_id").assign(balance=99.0).to_csv("new.csv", index=False)
     assert "warning: The new data has drifted" in run("score model.nc new.csv --out s.csv").err
     assert list(pd.read_csv("s.csv")["row"]) == list(range(1, 91))
+    facts = json.loads(run("score model.nc new.csv --out t.csv --json").out)
+    assert any("'balance' is" in change for change in facts["drift"])
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"balance": lambda table: 100 * table["balance"]}, "'balance' seems to be in other units"),
+        ({"balance": None}, "'balance' is empty"),
+    ],
+)
+def test_other_units_and_empty_columns_are_refused_before_writing(run, refused, change, cause):
+    customers().assign(**change).to_csv("new.csv", index=False)
+    for out in ("", "--out s.csv"):
+        assert cause in refused(f"score model.nc new.csv {out}")
+    assert not Path("s.csv").exists()
+    _, out, err = run("score model.nc new.csv --allow-drift")
+    assert (out.count("\n"), cause in err) == (91, True)
+
+
+def test_a_file_cut_off_is_refused_and_one_with_no_last_line_end_is_not(run, refused):
+    text = Path("customers.csv").read_text().rstrip()
+    for end in (-2, -5, -9, -30):
+        Path("new.csv").write_text(text[:end])
+        assert "cut off" in refused("score model.nc new.csv --allow-drift")
+    Path("new.csv").write_text(text)
+    assert run("score model.nc new.csv") == run("score model.nc customers.csv")
 
 
 def test_a_failure_leaves_earlier_scores_and_inputs_whole(run, refused):
@@ -64,6 +91,8 @@ def test_a_cluster_does_the_work_and_gives_the_same_results(run):
             run(f"{line} {remote}")
             tasks.append(cluster.scheduler.n_tasks)
             assert tasks[-1] > tasks[-2]
+        customers().drop(columns="customer_id").to_csv("new.csv", index=False)
+        assert "no column 'customer_id'" in run(f"score model.nc new.csv {remote}").err
     assert_same_draws(gm.load("o/fit.nc"), short_fit("customers.csv"))
     assert run("score model.nc customers.csv").out == Path("s.csv").read_text()
 

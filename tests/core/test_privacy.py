@@ -100,3 +100,10 @@ def test_no_weighted_quantile_falls_on_a_heavy_person():
     np.testing.assert_allclose(equal, Gate().quantiles(values, QUARTILES))
     weights[45] = 40
     assert list(np.isnan(Gate(weights=weights).quantiles(values, QUARTILES))) == [0, 1, 0]
+
+
+def test_a_cap_cuts_only_the_weights_that_are_too_heavy():
+    weights = np.append([1000, 300], np.random.default_rng(0).uniform(1, 2, 600))
+    capped = Gate(weights=weights).capped(5).weights
+    np.testing.assert_allclose(capped[:2] / capped.sum(), 1 / 25)
+    np.testing.assert_array_equal(capped[2:], weights[2:])

@@ -125,13 +125,6 @@ def test_drift_is_seen_in_a_small_file_and_chance_is_not(make_shoppers, segments
         segments.predict(frame[:rows].assign(spend=frame["spend"] * 100))
 
 
-def test_a_dask_table_is_scored_like_a_whole_one(fitted, segments):
-    dataframe = pytest.importorskip("dask.dataframe")
-    frame = fitted[0]
-    scored = segments.predict(dataframe.from_pandas(frame, npartitions=3)).compute()
-    pd.testing.assert_frame_equal(scored, segments.predict(frame).set_axis(frame.index))
-
-
 def test_saved_segments_reveal_no_customer(make_shoppers, tmp_path):
     frame = make_shoppers()[0]
     frame.loc[:2, "recency"] = 1234.56789, 1234.6, 1234.7

@@ -5,20 +5,19 @@ from dataclasses import fields, replace
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from gibbsmix.core.arrays import Floats
-from gibbsmix.core.errors import DriftWarning, InputError, warn
+from gibbsmix.api.partitions import is_partitioned, score_lazily
+from gibbsmix.core.errors import InputError, warn
 from gibbsmix.core.files import PathLike
 from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.report import segments_text
-from gibbsmix.segments import drift
 from gibbsmix.segments.alignment import align
 from gibbsmix.segments.explanation import explain
 from gibbsmix.segments.handover.scorecard import Scorecard, fit_scorecard
 from gibbsmix.segments.mix import segment_mix
 from gibbsmix.segments.record import Segmentation
+from gibbsmix.segments.scoring import find_drift, score_part
 from gibbsmix.storage import netcdf
 from gibbsmix.storage.segments import pack_segments
 from gibbsmix.tables.read.labels import as_labels
@@ -127,11 +126,11 @@ class Segments(Segmentation):
             A row for each, by id. A row's answer depends on that row alone.
 
         Warns:
-            DriftWarning: The rows, taken together, differ from the fitted ones.
+            DriftWarning: The rows, taken together, differ from the fitted ones. A Dask DataFrame
+                warns when it is computed.
         """
-        if hasattr(data, "map_partitions"):
-            types = {"segment": np.int64, "probability": np.float64, "unusual": np.bool_}
-            return data.map_partitions(replace(self, customers=None)._predict_partition, meta=types)
+        if is_partitioned(data):
+            return score_lazily(replace(self, customers=None, assigned=None), data)
         chunks = read_chunks(data, CHUNK_ROWS) if is_path(data) else [data]
         return pd.concat(self.predict_chunks(chunks))
 
@@ -159,47 +158,13 @@ class Segments(Segmentation):
         Returns:
             The predictions for one after another.
         """
-        seen = np.zeros_like(self.baseline)
+        seen = None
         for chunk in chunks:
-            scored, totals = self.score_chunk(chunk)
-            seen += totals
+            scored, own = score_part(self, chunk)
+            seen = own if seen is None else seen + own
             yield scored
-        self.check_drift(seen)
-
-    def score_chunk(self, data: Any) -> tuple[pd.DataFrame, Floats]:
-        """Score one part of a table, such as on a worker.
-
-        Args:
-            data: A DataFrame or an array.
-
-        Returns:
-            The predictions, and sums for `check_drift` that add up over the parts.
-        """
-        frame, ids = self.encoding.select(data)
-        cells = self.encoding.encode(frame)
-        probabilities, unusual = self.scorer.score(cells)
-        best = probabilities.argmax(axis=1)
-        chance = probabilities[np.arange(len(best)), best]
-        scored = pd.DataFrame(
-            {"segment": self.numbers[best], "probability": chance, "unusual": unusual}
-        )
-        return scored.set_axis(ids), drift.totals(cells, best, unusual, len(self))
-
-    def check_drift(self, seen: Floats) -> None:
-        """Warn if the scored rows differ from the fitted ones.
-
-        Args:
-            seen: The total of `score_chunk`'s sums.
-        """
-        columns = self.encoding.numeric, self.encoding.categorical
-        if found := drift.changes(self.baseline, seen, self.numbers, *columns):
-            message = f"The new data has drifted: {'; '.join(found[:4])}. Consider a refit."
-            warn(DriftWarning(message))
-
-    def _predict_partition(self, frame: pd.DataFrame) -> pd.DataFrame:
-        if frame.empty:
-            return pd.DataFrame({"segment": 0, "probability": 0.0, "unusual": False}, frame.index)
-        return self.score_chunk(frame)[0].set_axis(frame.index)
+        if seen and (warning := find_drift(self, seen).warning):
+            warn(warning)
 
     def plot_profiles(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw where each segment lies in each modelled numeric column, as a mean percentile.

@@ -93,6 +93,9 @@ def score(
     id: Annotated[
         str | None, option(None, "COLUMN", "The ids, if not named as when fitted.", "--id")
     ] = None,
+    allow_drift: Annotated[
+        bool, option(None, None, "Score even empty columns, or other units.", "--allow-drift")
+    ] = False,
     ordering: Ordering,
     reading: Reading,
     output: Output,
@@ -101,7 +104,7 @@ def score(
     """Assign each row of a table to a saved model's segments."""
     from gibbsmix.cli import score_command
 
-    score_command.score(model, file, out, id, ordering, reading, output, scheduler)
+    score_command.score(model, file, out, id, ordering, reading, output, scheduler, allow_drift)
 
 
 @app.command()

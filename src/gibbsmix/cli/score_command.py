@@ -1,25 +1,27 @@
 """`gibbsmix score`: a file of any length, a part at a time."""
 
+import shutil
 import sys
+import tempfile
 from collections import Counter, deque
 from collections.abc import Hashable, Iterable, Iterator
 from concurrent.futures import Executor, Future
-from contextlib import nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import TextIO
 
-import numpy as np
 import pandas as pd
 
 from gibbsmix.api.segments_result import CHUNK_ROWS, Segments
 from gibbsmix.cli import console, inputs, outputs
 from gibbsmix.cli.options import Ordering, Output, Reading
 from gibbsmix.cli.order_lines import roll_up_and_say
-from gibbsmix.core.arrays import Floats
-from gibbsmix.core.errors import InputError
+from gibbsmix.core.errors import InputError, warn
 from gibbsmix.core.words import counted
 from gibbsmix.report import segments_text
+from gibbsmix.segments.scoring import Seen, find_drift, score_part
 from gibbsmix.tables.names import find_name, match_name
 from gibbsmix.tables.orders.lines import Source
 from gibbsmix.tables.orders.roles import are_order_lines
@@ -37,13 +39,14 @@ def score(
     reading: Reading,
     output: Output,
     scheduler: str | None,
+    allow_drift: bool,
 ) -> None:
     """Write each row's id, segment, probability and whether it is unusual."""
     if out is not None:
-        outputs.claim(out, [model, file], output.force)
+        outputs.claim(out, [model, model / "model.nc", file], output.force)
     elif output.json:
         raise InputError("--json needs --out, since the scores would share standard output")
-    segments = inputs.load_segments(model)
+    segments = inputs.load_segments(model / "model.nc" if model.is_dir() else model)
     first = next(rest := iter(Source(file, inputs.reading_options(reading), CHUNK_ROWS)))
     chunks: Iterable[pd.DataFrame] = chain([first], rest)
     # A model that was fitted to lines as they are goes on scoring lines.
@@ -54,43 +57,56 @@ def score(
     if id is not None:
         id = find_name(id, list(first.columns))
         segments.encoding = replace(segments.encoding, id=id)
-    counts, unusual = Counter[Hashable](), 0
-    with (
-        inputs.cluster(scheduler) as executor,
-        outputs.text_file(out, output.force) if out else nullcontext(sys.stdout) as target,
-    ):
-        parts = (
-            _remotely(segments, chunks, executor) if executor else segments.predict_chunks(chunks)
-        )
-        for part in parts:
+    counts, unusual, seen = Counter[Hashable](), 0, None
+    with inputs.cluster(scheduler) as executor, _whole_or_nothing(out, output.force) as target:
+        for part, own in _scored(segments, chunks, executor):
             rows = outputs.by_customer(part.round({"probability": 4}))
             write_csv(rows.reset_index(allow_duplicates=True), target, header=not counts)
             counts.update(part["segment"].value_counts().to_dict())
             unusual += int(part["unusual"].sum())
+            seen = own if seen is None else seen + own
+        if seen is None:
+            raise InputError(f"{file} has no rows to score")
+        drift = find_drift(segments, seen)
+        if drift.faults and not allow_drift:
+            remedy = "Correct the file, or add --allow-drift to score it as it is"
+            raise InputError(f"{file} would get wrong segments: {'; '.join(drift.faults)}", remedy)
+    if drift.warning:
+        warn(drift.warning)
     total = counts.total()
     if output.json:
         sizes = segments.profiles[["name"]].assign(customers=[counts[n] for n in segments.names])
-        outputs.say_json({"rows": total, "unusual": unusual, "segments": sizes, "file": str(out)})
+        facts = {"rows": total, "unusual": unusual, "drift": [*drift.faults, *drift.changes]}
+        outputs.say_json(facts | {"segments": sizes, "file": str(out)})
     elif out is not None:
         heading = f"Scored {counted(total, 'row')} to {out}, {unusual:,} of them unusual"
         console.say(f"{heading}\n{segments_text.scored(segments, counts)}")
 
 
-def _remotely(
-    segments: Segments, chunks: Iterable[pd.DataFrame], executor: Executor
-) -> Iterator[pd.DataFrame]:
-    """`predict_chunks` on an executor, in order, with only a few chunks in memory."""
-    model, seen = replace(segments, customers=None), np.zeros_like(segments.baseline)
-    pending: deque[Future[tuple[pd.DataFrame, Floats]]] = deque()
+@contextmanager
+def _whole_or_nothing(out: Path | None, force: bool) -> Iterator[TextIO]:
+    """Standard output waits too, or a pipeline would load the scores of a file that is refused."""
+    if out is not None:
+        with outputs.text_file(out, force) as file:
+            yield file
+        return
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as file:
+        yield file
+        file.seek(0)
+        shutil.copyfileobj(file, sys.stdout)
 
-    def collect(leaving: int) -> Iterator[pd.DataFrame]:
-        while len(pending) > leaving:
-            scored, totals = pending.popleft().result()
-            seen[...] += totals
-            yield scored
 
+def _scored(
+    segments: Segments, chunks: Iterable[pd.DataFrame], executor: Executor | None
+) -> Iterator[tuple[pd.DataFrame, Seen]]:
+    """Each chunk's scores, in order, with only a few chunks in memory."""
+    if executor is None:
+        yield from (score_part(segments, chunk) for chunk in chunks)
+        return
+    model, pending = replace(segments, customers=None), deque[Future[tuple[pd.DataFrame, Seen]]]()
     for chunk in chunks:
-        pending.append(executor.submit(Segments.score_chunk, model, chunk))
-        yield from collect(_CHUNKS_IN_FLIGHT)
-    yield from collect(0)
-    segments.check_drift(seen)
+        model.encoding.select(chunk.iloc[:1])  # For its warnings, which a worker would keep.
+        pending.append(executor.submit(score_part, model, chunk))
+        if len(pending) > _CHUNKS_IN_FLIGHT:
+            yield pending.popleft().result()
+    yield from (future.result() for future in pending)

@@ -172,6 +172,21 @@ class Gate:
         may_quote = self.admits(values == low)
         return roundest(low if may_quote else math.nextafter(low, high), math.nextafter(high, low))
 
+    def capped(self, parts: int) -> "Gate":
+        """With the heaviest people's weights cut, until each of so many equal parts is a crowd.
+
+        A centre that is fitted with these weights is nobody's own place.
+        """
+        if self.weights is None:
+            return self
+        people = np.arange(len(self.weights)) if self.people is None else self.people
+        masses = np.bincount(people, self.weights)
+        ordered = np.sort(masses[masses > 0])[::-1]
+        rest, places = np.cumsum(ordered[::-1])[::-1], min(CROWD * parts, len(ordered))
+        # With the k heaviest at the cap, the cap is the others' weight over the places left.
+        cap = (rest[:places] / (places - np.arange(places))).min()
+        return self.weighted(self.weights * (cap / masses[people].clip(cap)))
+
     def per_person(self, values: Floats) -> tuple[Floats, Floats]:
         """The mean value and the whole weight of each person who has any weight."""
         weights = np.ones(len(values)) if self.weights is None else self.weights

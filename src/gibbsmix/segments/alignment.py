@@ -9,6 +9,7 @@ from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Option
 from gibbsmix.tables.names import find_name, match_name
 from gibbsmix.tables.read.sources import as_frame, is_path, row_ids
+from gibbsmix.tables.writing import unescape
 
 
 def align(given: Any, ids: pd.Index, frame: pd.DataFrame, what: str) -> pd.Series:
@@ -27,7 +28,7 @@ def align(given: Any, ids: pd.Index, frame: pd.DataFrame, what: str) -> pd.Serie
     keys, wanted = values.index, ids
     is_plain = keys.name is None and keys.equals(pd.RangeIndex(len(keys)))
     if not (keys.equals(ids) or is_plain):
-        keys, wanted = keys.astype("str"), ids.astype("str")
+        keys, wanted = unescape(keys), unescape(ids)
         if values.index.name is not None or keys.isin(wanted).all():
             if not keys.is_unique:
                 raise InputError(f"{what} has several values for {keys[keys.duplicated()][0]!r}")

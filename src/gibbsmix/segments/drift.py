@@ -1,14 +1,26 @@
 """Whether new data still looks like the data that segments were fitted to."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import rel_entr
 
 from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.cells import Cells
+from gibbsmix.tables.encode.encoding import Encoding
 
 # A change is reported when it passes one of these by more than four standard errors.
 _SHIFT, _SHARE, _UNUSUAL, _MISSING = 0.25, 0.1, 0.02, 0.2
 _ERRORS = 4.0
+
+
+class Differences(NamedTuple):
+    """What differs between two `totals` by more than chance."""
+
+    changes: list[str]
+    """In words."""
+    emptied: list[str]
+    """The columns that had values, and now have none."""
 
 
 def totals(cells: Cells, labels: Ints, unusual: Bools, segments: int) -> Floats:
@@ -23,12 +35,9 @@ def totals(cells: Cells, labels: Ints, unusual: Bools, segments: int) -> Floats:
     )
 
 
-def changes(
-    old: Floats, new: Floats, numbers: Ints, numeric: list[str], categorical: list[str]
-) -> list[str]:
-    """What differs between two `totals` by more than chance, in words."""
-    if not new[0]:
-        return []
+def compare(old: Floats, new: Floats, numbers: Ints, encoding: Encoding) -> Differences:
+    """The totals of the fitted rows, against those of at least one new row."""
+    numeric, names = encoding.numeric, [*encoding.numeric, *encoding.categorical]
     rows = 1 / (1 / old[0] + 1 / new[0])
     noise = _ERRORS / np.sqrt(rows)
     ends = np.cumsum([1, 1, len(numbers), len(numeric)])
@@ -43,19 +52,24 @@ def changes(
         deviance = 2 * rows * (rel_entr(now, allowed) + rel_entr(1 - now, 1 - allowed))
         return bool(deviance > _ERRORS**2)
 
-    found = []
+    # Once a flag of a family is set, the later ones count as gaps.
+    silenced = {name for family in encoding.exclusive for name, _ in family[1:]}
+    found, emptied = [], []
     if unusual[1, 0] > unusual[0, 0] and moved(unusual[:, 0], _UNUSUAL):
         found.append(f"{unusual[1, 0]:.0%} of rows are unusual (was {unusual[0, 0]:.0%})")
     means = sums / (1 - missing[:, : len(numeric)]).clip(1e-9)
     for name, shift, gaps in zip(numeric, means[1] - means[0], missing[1], strict=False):
         if abs(shift) > _SHIFT + noise / np.sqrt(max(1 - gaps, 1e-9)):
             found.append(f"{name!r} is {abs(shift):.1f} sd {'higher' if shift > 0 else 'lower'}")
-    for name, pair in zip([*numeric, *categorical], missing.T, strict=True):
-        if moved(pair, _MISSING):
+    for name, pair in zip(names, missing.T, strict=True):
+        is_empty = pair[1] == 1 and name not in silenced
+        if is_empty and (moved(pair, _MISSING) or missing[1].min() == 1):
+            emptied.append(name)
+        elif moved(pair, _MISSING):
             found.append(
                 f"{name!r} is missing or unknown in {pair[1]:.0%} of rows (was {pair[0]:.0%})"
             )
     for number, pair in zip(numbers, shares.T, strict=True):
         if moved(pair, _SHARE):
             found.append(f"segment {number} holds {pair[1]:.0%} of rows (was {pair[0]:.0%})")
-    return found
+    return Differences(found, emptied)

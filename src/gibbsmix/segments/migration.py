@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gibbsmix.core.arrays import Ints
+from gibbsmix.tables.writing import unescape
 
 ABSENT = 0
 """The segment of a customer who was not there then, or is not there now."""
@@ -57,5 +58,5 @@ def movements(
 
 def _by_occurrence(labels: "pd.Series[int]") -> "pd.Series[int]":
     """An id that repeats is matched in order: its first row with its first row, and so on."""
-    ids = labels.index.astype("str")
+    ids = unescape(labels.index)
     return labels.set_axis(pd.MultiIndex.from_arrays([ids, labels.groupby(ids).cumcount()]))

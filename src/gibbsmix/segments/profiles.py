@@ -125,7 +125,7 @@ class _Members:
         total = sums[shown].sum()
         if total <= 0 or np.abs(sums[~shown]).sum() > _MOST_WITHHELD * total:
             return sums * np.nan
-        return np.where(shown, sums / total, np.nan)
+        return np.asarray(np.where(shown, sums / total, np.nan), np.float64)
 
     def percentiles(self, values: Floats) -> Floats:
         """The mean of each segment's, from 0 to 1."""

@@ -33,8 +33,8 @@ def _escape(text: Any) -> Any:
 
 
 def unescape(text: pd.Index) -> pd.Index:
-    """Text as it was before `write_csv` marked it as no formula."""
-    return text.str.replace(f"^'{_FORMULA[1:]}", r"\1", regex=True)
+    """Text without the mark that `write_csv` puts before a formula. Match ids in this form."""
+    return text.astype("str").str.replace(f"^'+{_FORMULA[1:]}", r"\1", regex=True)
 
 
 def _cells(column: pd.Series) -> Any:

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Option
+from gibbsmix.tables.read.ending import LAST_LINES, is_cut_off
 from gibbsmix.tables.read.header import HEAD_ROWS, are_numerals
 
 # On a tie the comma loses: it also occurs in numbers and in prose.
@@ -40,8 +41,15 @@ def text_rows(file: TextIO, sep: str | None, skip: int) -> tuple[Iterator[list[s
         raise UnicodeError
     sep = sep or _find_separator([line for line in head if line.strip()])
 
+    last = deque[str](maxlen=LAST_LINES)
+
+    def lines() -> Iterator[str]:
+        for text in chain(head, file):
+            last.append(text)
+            yield text
+
     def rows() -> Iterator[list[str]]:
-        reader = csv.reader(chain(head, file), delimiter=sep, skipinitialspace=True, strict=True)
+        reader = csv.reader(lines(), delimiter=sep, skipinitialspace=True, strict=True)
         line = 0
         try:
             for row in reader:
@@ -50,6 +58,11 @@ def text_rows(file: TextIO, sep: str | None, skip: int) -> tuple[Iterator[list[s
         except csv.Error as error:
             cause = f"line {skip + line + 1} has a quote that does not close at the end of its cell"
             raise InputError(f"{cause} ({error})") from None
+        if is_cut_off(last, sep):
+            raise InputError(
+                f"the file is cut off in the middle of its last line, line {skip + line:,}",
+                "Export or copy it again. If that line is whole, end it with a line break",
+            )
 
     return rows(), sep
 
