@@ -1,7 +1,6 @@
 """Who each segment is, in the table's own units and in words. Every figure passes the gate."""
 
 import math
-import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import pandas as pd
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.privacy import CROWD, Gate
 from gibbsmix.segments import naming
+from gibbsmix.segments.amounts import find_amounts, names_revenue
 from gibbsmix.segments.naming import Traits
 from gibbsmix.tables.read.values import as_floats, from_days
 from gibbsmix.tables.table import Table
@@ -25,11 +25,6 @@ _DESCRIBING, _REVENUE = 0.6, 1.25
 """In a name, what only describes comes after what shaped the segments, and revenue before."""
 _PER_WORD = 0.94
 """Of two columns that say the same, the one with the shorter name is used."""
-_MONEY = re.compile(r"\b(revenue|spend(ing)?|spent|sales|monetary|turnover|gmv|ltv|clv)\b")
-_NOT_ADDED = re.compile(
-    r"\b(recency|tenure|age|days?|weeks?|months|years?|since|avg|average|mean|median|per|rate"
-    r"|ratio|share|pct|prc|percent(age)?|score|index|price|min(imum)?|max(imum)?)\b"
-)
 
 
 class Description(NamedTuple):
@@ -71,7 +66,7 @@ def describe(table: Table, labels: Ints, count: int, weights: Floats | None) -> 
         if kind == "error":  # It says how well a row is known, which names no segment.
             del sample[name]
             continue
-        priority = _REVENUE if _MONEY.search(spelled := naming.words(name)) else 1.0
+        priority, spelled = _REVENUE if names_revenue(name) else 1.0, naming.words(name)
         priority = (priority if name in modelled else _DESCRIBING) * _PER_WORD ** spelled.count(" ")
         traits.append(found._replace(priority=priority))
     likeness = pd.DataFrame(sample).rank().corr().fillna(0).to_numpy() ** 2
@@ -80,18 +75,6 @@ def describe(table: Table, labels: Ints, count: int, weights: Floats | None) -> 
     index = pd.RangeIndex(count)
     frames = pd.DataFrame(figures, index), pd.DataFrame(ranks, index)
     return Description(*frames, naming.names(chosen, traits), apart, amounts)
-
-
-def find_amounts(table: Table) -> list[str]:
-    """The columns whose sum means something: revenue, amounts, counts, largest first."""
-    found = {}
-    for name, column in table.frame.select_dtypes("number").items():
-        spelled, kind = naming.words(str(name)), table.decisions["kind"][str(name)]
-        is_money = bool(_MONEY.search(spelled))
-        adds_up = (is_money or kind in ("amount", "count")) and not _NOT_ADDED.search(spelled)
-        if adds_up and column.sum() > 0.8 * column.abs().sum():  # A few refunds, and no more.
-            found[str(name)] = not is_money, kind == "count", -column.sum()
-    return sorted(found, key=found.__getitem__)
 
 
 class _Members:
