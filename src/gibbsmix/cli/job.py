@@ -57,7 +57,8 @@ class Job:
     @cached_property
     def rolled(self) -> RollUp | None:
         """The roll-up, if the file holds order lines."""
-        asked = self.file, self.modelling.id, self.ordering, self.reading
+        recipe = None if self.like is None else self.like.encoding.recipe
+        asked = self.file, self.modelling.id, self.ordering, self.reading, recipe
         return roll_up_and_say(*asked) if not self.is_saved and are_to_roll_up(*asked) else None
 
     @cached_property

@@ -59,8 +59,19 @@ class Ordering:
         str | None, _order("PERIOD", "Such as 90d: keep the spend in it out, as the outcome.")
     ] = None
     date: Annotated[str | None, _order("COLUMN", "The date of a line.")] = None
-    amount: Annotated[str | None, _order("COLUMN", 'Its amount, or "QUANTITY*PRICE".')] = None
+    amount: Annotated[
+        str | None, _order("COLUMN", 'Its amount, or such as "QTY*PRICE-DISCOUNT".')
+    ] = None
     order: Annotated[str | None, _order("COLUMN", "Its order number.")] = None
+    keep: Annotated[
+        list[str] | None, _order("COLUMN=A,B", "Count only such lines: status=paid. Repeat it.")
+    ] = None
+    rates: Annotated[
+        list[str] | None, _order("CURRENCY=X", "What a currency is worth: EUR=1.08. Repeat it.")
+    ] = None
+    basket: Annotated[
+        str | None, _order("COLUMN", "Such as a department: add each customer's mix of them.")
+    ] = None
 
 
 @dataclass(frozen=True)

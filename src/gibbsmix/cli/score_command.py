@@ -51,8 +51,9 @@ def score(
     chunks: Iterable[pd.DataFrame] = chain([first], rest)
     # A model that was fitted to lines as they are goes on scoring lines.
     lacks_columns = not all(match_name(name, [*first]) for name in segments.encoding.numeric)
-    if ordering != Ordering() or (lacks_columns and are_order_lines(first)):
-        rolled = roll_up_and_say(file, id, ordering, reading).table
+    recipe = segments.encoding.recipe
+    if ordering != Ordering() or (lacks_columns and are_order_lines(first, recipe)):
+        rolled = roll_up_and_say(file, id, ordering, reading, recipe).table
         chunks, id = [first := rolled.reset_index()], str(rolled.index.name)
     if id is not None:
         id = find_name(id, list(first.columns))

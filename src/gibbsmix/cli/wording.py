@@ -32,7 +32,8 @@ def option_words(name: str, value: object) -> list[str]:
     if value is None or value is True:
         return [flag]
     if isinstance(value, Mapping):
-        value = [f"{key}={item}" for key, item in value.items()]
+        lists = {key: item if isinstance(item, list) else [item] for key, item in value.items()}
+        value = [f"{key}={item}" for key, items in lists.items() for item in items]
     values = value if isinstance(value, list) else [value]
     return [word for item in values for word in (flag, str(item))]
 

@@ -25,6 +25,7 @@ from gibbsmix.report.records import ComparisonRecord, FitRecord
 from gibbsmix.segments import left_out
 from gibbsmix.segments.assembly import TIER
 from gibbsmix.segments.record import Segmentation
+from gibbsmix.tables.orders.reconciliation import Reconciliation
 
 _MOST_LEVELS = 40  # Of a mix. More would not be read.
 _MOST_AMOUNTS = 3  # More would not fit the page.
@@ -60,6 +61,7 @@ class Report:
     def _contents(self) -> dict[str, Any]:
         """What several sections share, and what needs the model. Each does its own layout."""
         fit, segments = self.fit, self.segments
+        rolled_up = fit.posterior.table.reconciliation
         amounts = segments.amounts[: _MOST_AMOUNTS * (len(segments) > 1)]
         shares = segments.profiles[[f"{amount} share" for amount in amounts]]
         return {
@@ -74,6 +76,7 @@ class Report:
             "columns": column_table(fit, self.telling, self.spelling),
             "left_out": about_left_out(self.telling, self.spelling),
             "how_to_compare": self.spelling(Call("gm.compare")),
+            "reconciliation": rolled_up and Reconciliation.from_json(rolled_up),
             "map": customer_map(segments),
             "k_posterior": traces.k_posterior(fit.posterior, fit.converged),
             "predictive": predictive_check(fit.posterior),

@@ -52,7 +52,7 @@ def test_lines_from_as_of_on_change_nothing_but_the_outcome():
     tables = [gm.customers(each, as_of=AS_OF) for each in (lines, changed, lines[~later])]
     for table in tables:
         pd.testing.assert_frame_equal(table, tables[0], check_exact=True)
-        assert table.attrs == tables[0].attrs
+        assert table.attrs["recipe"] == tables[0].attrs["recipe"]
     assert_same(tables[0], by_pandas(lines, AS_OF))
 
 
@@ -75,9 +75,10 @@ def test_a_share_returned_that_is_mostly_zero_only_describes_unless_asked():
     assert "returned_share" in prepare(table, columns={"returned_share": "model"}).encoding.numeric
 
 
-def test_a_holdout_past_the_last_line_is_said_to_be_incomplete():
-    with pytest.warns(gm.DataWarning, match="not complete"):
+def test_a_holdout_past_the_last_line_is_refused_unless_by_a_usual_lull():
+    with pytest.raises(gm.InputError, match="end on 2024-12-30, so they do not cover"):
         gm.customers(order_lines(), as_of="2024-12-01", holdout="3m")
+    assert gm.customers(order_lines(), as_of="2024-10-01", holdout="3m")[1].any()
 
 
 def test_a_european_file_a_folder_and_small_blocks_give_the_same_table(tmp_path, monkeypatch):
@@ -138,11 +139,12 @@ def test_columns_are_found_under_other_names(names):
 
 
 def test_doubt_about_a_column_names_the_candidates():
-    lines = order_lines().assign(account_id=1)
-    with pytest.raises(gm.InputError, match=r"any of .*'CustomerID', 'account_id'.*id="):
+    lines = order_lines()
+    lines["client_id"] = lines["CustomerID"] // 3
+    with pytest.raises(gm.InputError, match=r"any of .*'CustomerID', 'client_id'.*id="):
         gm.customers(lines)
     stated = gm.customers(lines, id="CustomerID", amount=("Quantity", "UnitPrice"))
-    assert_same(stated.drop(columns="account_id"), gm.customers(order_lines()))
+    assert_same(stated.drop(columns="client_id"), gm.customers(order_lines()))
 
 
 def test_a_total_on_every_line_of_an_order_is_not_added_up():
@@ -150,8 +152,10 @@ def test_a_total_on_every_line_of_an_order_is_not_added_up():
     totals = (lines["Quantity"] * lines["UnitPrice"]).groupby(lines["InvoiceNo"]).transform("sum")
     lines["Total"] = totals
     assert_same(gm.customers(lines), gm.customers(order_lines()))
-    with pytest.raises(gm.InputError, match="order's total"):
-        gm.customers(lines.drop(columns="UnitPrice"))
+    for stated in (None, "Total"):
+        assert_same(
+            gm.customers(lines.drop(columns="UnitPrice"), amount=stated), gm.customers(lines)
+        )
 
 
 def test_dates_that_could_be_read_in_two_ways_are_refused():
@@ -183,3 +187,27 @@ def test_only_plain_order_lines_are_taken_for_them():
     assert not are_order_lines(
         lines.drop(columns="UnitPrice").rename(columns={"InvoiceNo": "orders"})
     )
+
+
+def test_purchases_are_order_lines_and_snapshots_of_accounts_are_not():
+    assert are_order_lines(gm.read(ROOT / "data/cdnow_orders.csv"))
+    assert not are_order_lines(gm.read(ROOT / "data/cdnow_1997.csv"))
+    rng = np.random.default_rng(0)
+    for frequency, share in (("ME", 1), ("ME", 0.6), ("D", 1)):
+        days = pd.date_range("2024-01-01", periods=12, freq=frequency)
+        rows = pd.MultiIndex.from_product([range(50), days], names=["account_id", "date"])
+        rows = rows.to_frame(index=False).assign(amount=rng.gamma(2, 30, 600))
+        assert not are_order_lines(rows.sample(frac=share, random_state=0))
+
+
+@pytest.mark.parametrize("second", [slice(None), slice(900, None)])
+def test_an_export_twice_in_a_folder_and_exports_that_overlap_are_refused(tmp_path, second):
+    order_lines()[:1000].to_csv(tmp_path / "a.csv", index=False)
+    order_lines()[second].to_parquet(tmp_path / "b.parquet")
+    with pytest.raises(gm.InputError, match=r"b.parquet repeats \d+ lines of .*a.csv"):
+        gm.customers(tmp_path)
+
+
+def test_an_export_twice_in_one_table_is_refused():
+    with pytest.raises(gm.InputError, match="is there twice"):
+        gm.customers(pd.concat([order_lines()] * 2))

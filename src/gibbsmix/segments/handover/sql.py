@@ -1,14 +1,18 @@
-"""A scorecard as a query, on a table with a row per customer."""
+"""A scorecard as a query: on a table with a row per customer, or on their order lines."""
 
 import math
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import InputError
 from gibbsmix.segments.handover.scorecard import Input, Scorecard
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.names import find_name
+from gibbsmix.tables.orders.period import Period
+from gibbsmix.tables.orders.query import fields, outputs, roll_up_steps, select
+from gibbsmix.tables.orders.recipe import Recipe
 from gibbsmix.tables.orders.warehouse import Warehouse
 from gibbsmix.tables.read.labels import BLANK
 
@@ -55,34 +59,68 @@ def write_query(
     rename: Mapping[str, str] | None = None,
 ) -> str:
     """`Segments.to_sql`, for segments of these numbers and names."""
-    if orders or as_of is not None:
-        raise InputError("this model does not know how its customers were made from order lines")
-    warehouse = Warehouse(dialect, encoding.headers | _renamed(rename, encoding.inputs))
-    source = warehouse.table(table)
     heading = (
         f"-- This gives the model's segment for {math.floor(1000 * card.agreement) / 10:.1f}% of "
         "the fitted rows that were kept back to test it.\n"
     )
-    inputs = {
-        f"gm_input_{i}": _input(one, warehouse.column(one.column), encoding, warehouse)
-        for i, one in enumerate(card.inputs)
-    } or {"gm_input_0": "0"}
-    scores = {
-        f"gm_score_{number}": _score(weights, card.terms)
-        for number, weights in zip(names, card.weights, strict=True)
-    }
-    choice = _choice(list(names), warehouse)
-    once = warehouse.spelling.once
-    for_row = _select(_listed(scores), f"({_select(_listed(inputs))}{once}) AS inputs") + once
-    for_all = _select(f"t.*,\n{_listed(inputs)}", f"{source} AS t")
+    if orders:
+        return f"{heading}{_on_lines(card, names, encoding, table, dialect, as_of, rename)}\n"
+    if as_of is not None:
+        raise InputError("a date is of use only where the query rolls up order lines")
+    warehouse = Warehouse(dialect, encoding.headers | _renamed(rename, encoding.inputs))
+    source, once = warehouse.table(table), warehouse.spelling.once
+    inputs = _inputs(card, warehouse.column, encoding, warehouse)
+    scores, choice = _scores(card, names), _choice(list(names), warehouse)
+    for_row = select(scores, f"({select(inputs)}{once}) AS inputs") + once
+    for_all = select({"t.*": "t.*"} | inputs, f"{source} AS t")
     query = _WITH_SEGMENT[dialect].format(
         table=source,
         choice=choice,
         working=_fold(", ".join([*inputs, *scores])),
-        scores=_select(f"*,\n{_listed(scores)}", f"({for_all}) AS inputs"),
-        lookup=_select(choice, f"({for_row}) AS scores"),
+        scores=select({"*": "*"} | scores, f"({for_all}) AS inputs"),
+        lookup=f"SELECT {choice}\nFROM ({for_row}) AS scores",
     )
     return f"{heading}{query}\n"
+
+
+def _on_lines(
+    card: Scorecard,
+    names: Mapping[int, str],
+    encoding: Encoding,
+    table: str,
+    dialect: str,
+    as_of: object,
+    rename: Mapping[str, str] | None,
+) -> str:
+    """The recipe's own steps, and then the scorecard's."""
+    if encoding.recipe is None:
+        raise InputError(
+            "this model does not know how its customers were made from order lines",
+            "Fit it to the lines, or to the table that gm.customers gives, and save it again",
+        )
+    recipe, used = Recipe.from_json(encoding.recipe), {one.column for one in card.inputs}
+    read = [field.column for field in fields(recipe).values()]
+    warehouse = Warehouse(dialect, recipe.headers | _renamed(rename, [*dict.fromkeys(read)]))
+    aliases = outputs(recipe)
+    if lacking := sorted(used - set(aliases)):
+        raise InputError(f"the model reads the column {lacking[0]!r}, which no roll-up gives")
+    needed = {aliases[name] for name in used}
+    traits = tuple(name for i, name in enumerate(recipe.traits) if f"trait_{i}" in needed)
+    recipe = replace(recipe, traits=traits)
+    steps = roll_up_steps(recipe, warehouse, table, Period.parse(as_of, None).as_of)
+    inputs = _inputs(card, outputs(recipe).__getitem__, encoding, warehouse)
+    who, once = {"customer": "customer"}, warehouse.spelling.once
+    steps["gm_inputs"] = select(who | inputs, "gm_customers") + once
+    steps["gm_scores"] = select(who | _scores(card, names), "gm_inputs") + once
+    steps["gm_segments"] = select(who | {"segment": _choice(list(names), warehouse)}, "gm_scores")
+    named = "".join(f"\n    WHEN {n} THEN {warehouse.literal(name)}" for n, name in names.items())
+    result = {
+        warehouse.name(recipe.customer): "customer",
+        "segment": "segment",
+        "segment_name": f"CASE segment{named} END",
+    }
+    listed = ",\n".join(f"{name} AS (\n{step}\n)" for name, step in steps.items())
+    return f"WITH {listed}\n{select(result, 'gm_segments')}"
 
 
 def _renamed(rename: Mapping[str, str] | None, fitted: list[str]) -> dict[str, str]:
@@ -95,13 +133,16 @@ def _renamed(rename: Mapping[str, str] | None, fitted: list[str]) -> dict[str, s
     return {find_name(name, fitted): own for name, own in rename.items()}
 
 
-def _select(columns: str, source: str | None = None) -> str:
-    """Nothing is indented, since a line may begin inside a quoted name."""
-    return f"SELECT\n{columns}" + (f"\nFROM {source}" if source else "")
+def _inputs(
+    card: Scorecard, column: Callable[[str], str], encoding: Encoding, warehouse: Warehouse
+) -> dict[str, str]:
+    inputs = [_input(one, column(one.column), encoding, warehouse) for one in card.inputs]
+    return {f"gm_input_{i}": text for i, text in enumerate(inputs or ["0"])}
 
 
-def _listed(expressions: dict[str, str]) -> str:
-    return ",\n".join(f"  {text} AS {name}" for name, text in expressions.items())
+def _scores(card: Scorecard, numbers: Iterable[int]) -> dict[str, str]:
+    each = zip(numbers, card.weights, strict=True)
+    return {f"gm_score_{number}": _score(weights, card.terms) for number, weights in each}
 
 
 def _fold(text: str) -> str:

@@ -1,138 +1,64 @@
-"""Which columns of order lines hold the customer, the date, the order and the amount."""
+"""Which columns hold the customer, the date, the order and the product.
 
-import re
-from collections.abc import Hashable, Iterable, Sequence
+Names propose, and values decide. Where they cannot, an error lists the candidates.
+"""
+
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from gibbsmix.core.arrays import Bools, Ints
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Option
-from gibbsmix.tables.names import find_name, match_name, words
-from gibbsmix.tables.read.dates import holds_dates
-from gibbsmix.tables.read.labels import as_text
-from gibbsmix.tables.read.numerals import holds_numbers
-from gibbsmix.tables.read.values import is_dated, is_numeric
+from gibbsmix.tables.names import match_name
+from gibbsmix.tables.orders import vocabulary as words
+from gibbsmix.tables.orders.identity import are_cut
+from gibbsmix.tables.orders.period import find_clock, local_times, without_placeholders
+from gibbsmix.tables.orders.recipe import Recipe
+from gibbsmix.tables.orders.sample import Sample, first_tier
+from gibbsmix.tables.orders.vocabulary import is_called, mentions
+from gibbsmix.tables.read.dates import holds_dates, is_day_first
+from gibbsmix.tables.read.values import as_floats
 
-# For each role, the names that suggest it, from the most telling to the least.
-_NUMBER = "(id|no|nr|num|number|nummer|key|code|ref)"
-_BUYER = "(customer|cust|client|buyer|shopper|member|user|account|household|kunden?)"
-_SALE = "(order|invoice|transaction|txn|trans|purchase|receipt|basket|sales?|bestell|rechnungs)"
-_MONEY = "(amount|amt|revenue|sales|spend|spent|total|value|turnover|betrag|umsatz)"
-_CUSTOMER = (
-    f"(.* )?{_BUYER} unique {_NUMBER}",
-    f"(.* )?{_BUYER} ?{_NUMBER}",
-    _BUYER,
-    f"({_BUYER} )?e ?mail( address)?",
-    f"{_BUYER} ?name",
-)
-_ORDER = (f"(sales )?{_SALE} ?{_NUMBER}", "order|invoice|transaction|receipt|basket")
-_DATE = (
-    f"(.* )?({_SALE}|ordered|purchased|sold)( .*)? ?(date|datum|dt|day|at|on|time ?stamp|datetime)",
-    "date|datum|datetime|date time|time ?stamp|created( at)?",
-)
-_AMOUNT = (
-    f"(line ?(item)?|item|net) ?{_MONEY}( .*)?",
-    f"(total |gross |{_SALE} ?)?{_MONEY}( amount| value| usd| eur| gbp)?|total ?price",
-    f"(?!.*(tax|vat|discount|ship|freight|cost|refund|lifetime))(.* )?{_MONEY}",
-)
-_QUANTITY = ("(line ?item |item |order )?(quantity|qty|units|menge|anzahl)( ordered| sold)?",)
-_PRICE = (
-    "unit ?price( .*)?|price (each|per unit)|einzelpreis",
-    "(line ?item |item )?(price|preis)",
-)
-_PRODUCT = (
-    f"(product|item|stock|article|artikel) ?{_NUMBER}|(.* )?sku",
-    "(product|item|article|artikel)( name)?",
-    "description",
-)
-_NO_SALE = re.compile("birth|dob|sign|regist|join|since|first|last|ship|deliver|due|expir")
-
-_LEAST_ORDERS = 10  # With fewer, lines that share an amount may be chance.
-
-
-class Stated(NamedTuple):
-    """The columns that the user named. See `gm.customers`."""
-
-    id: Hashable | None = None
-    date: Hashable | None = None
-    amount: Hashable | Sequence[Hashable] | None = None
-    order: Hashable | None = None
+_NEARLY_ALL = 0.95
+_LEAST_RETURNING = 0.1
+"""Of the lines. In a table of customers, a few repeated ids are slips."""
 
 
 class Roles(NamedTuple):
-    """The columns that a roll-up reads."""
+    """The columns that say whose a line is, and of when and what."""
 
     customer: str
     date: str
-    amount: tuple[str, ...]
-    """One column, or a quantity and a price."""
     order: str | None
     product: str | None
 
-    def __str__(self) -> str:
-        order = "each line" if self.are_whole_orders else "a customer's lines of one date and time"
-        order = repr(self.order) if self.order else order
-        product = f", and the product {self.product!r}" if self.product else ""
-        return (
-            f"The customer is {self.customer!r}, the date {self.date!r}, the order {order}, "
-            f"the amount {' × '.join(map(repr, self.amount))}{product}."
-        )
-
-    @property
-    def are_whole_orders(self) -> bool:
-        """Whether no order number, product or quantity says that orders have several lines."""
-        return not (self.order or self.product or self.amount[1:])
-
-    @property
-    def columns(self) -> list[str]:
-        """Every column that has a role."""
-        names = self.customer, self.date, *self.amount, self.order, self.product
-        return [name for name in names if name]
+    def sales(self, sample: Sample) -> Ints:
+        """A number for each line's order."""
+        if self.order is None:
+            return sample.groups(self.customer, self.date)
+        alone = len(sample) + sample.groups(self.customer, self.date)
+        return np.where(sample.filled(self.order), sample.codes(self.order), alone)
 
 
-def are_order_lines(head: pd.DataFrame) -> bool:
-    """Whether there is a repeated customer, a date, and an order or a quantity with a price."""
-    customers, numbers = _suggested(_CUSTOMER, head), _numbers(head)
-    priced = _suggested(_QUANTITY, numbers) and _suggested(_PRICE, numbers)
-    repeats = any(not head[name].dropna().is_unique for name in customers)
-    return bool(repeats and _dates(head) and (priced or _suggested(_ORDER, head)))
+def find_roles(sample: Sample, customer: str | None, date: str | None, order: str | None) -> Roles:
+    """The roles that are not given."""
+    date = date or only("date", _dates(sample), sample)
+    orders = [name for name in _orders(sample, date) if name != customer]
+    if customer is None:
+        customer = only("id", _customers(sample, order or next(iter(orders), None), date), sample)
+    if order is None:
+        order = _best_order([name for name in orders if name != customer], sample, customer)
+    return Roles(customer, date, order, _product(sample, order))
 
 
-def find_roles(head: pd.DataFrame, stated: Stated) -> Roles:
-    """The roles in a file that starts with these lines. Where there is doubt, an error names it."""
-
-    def choose(option: str, candidates: list[str]) -> str:
-        wanted = getattr(stated, option)
-        return _only(option, candidates, head) if wanted is None else find_name(wanted, [*head])
-
-    # Files of whole transactions often call their customer just that, and repeat it.
-    repeated_id = [name for name in _suggested(["id"], head) if not head[name].is_unique]
-    customer = choose("id", _suggested(_CUSTOMER, head) or repeated_id)
-    orders = [name for name in _suggested(_ORDER, head) if name != customer]
-    order = choose("order", orders) if orders or stated.order is not None else None
-    date = choose("date", _dates(head))
-    if stated.amount is None:
-        amount = _find_amount(head, [customer, order or date])
-    else:
-        amount = _stated_amount(stated.amount, [*head])
-    return Roles(customer, date, amount, order, next(iter(_suggested(_PRODUCT, head)), None))
-
-
-def _suggested(patterns: Iterable[str], names: Iterable[Hashable]) -> list[str]:
-    """The names that match the first pattern that any of them matches."""
-    spelled = {str(name): words(str(name)) for name in names}
-    for pattern in patterns:
-        if found := [name for name, text in spelled.items() if re.fullmatch(pattern, text)]:
-            return found
-    return []
-
-
-def _only(option: str, candidates: list[str], head: pd.DataFrame) -> str:
+def only(option: str, candidates: list[str], sample: Sample) -> str:
+    """The one candidate for a role."""
     if len(candidates) == 1:
         return candidates[0]
     role = "customer" if option == "id" else option
-    listing = ", ".join(map(repr, candidates or [*head][:20]))
+    listing = ", ".join(map(repr, candidates or sample.names[:20]))
     cause = (
         f"the {role} could be any of the columns {listing}"
         if candidates
@@ -141,52 +67,150 @@ def _only(option: str, candidates: list[str], head: pd.DataFrame) -> str:
     raise InputError(cause, "Name it with ", Option(option))
 
 
-def _dates(head: pd.DataFrame) -> list[str]:
-    names = [name for name in head.columns if not _NO_SALE.search(words(name))]
-    return _suggested(_DATE, names) or [
-        name
-        for name in names
-        if is_dated(head[name]) or (not is_numeric(head[name]) and holds_dates(as_text(head[name])))
-    ]
+def _dates(sample: Sample) -> list[str]:
+    def has_dates(name: str) -> bool:
+        column = without_placeholders(sample.frame[name].dropna().iloc[:1000]).dropna()
+        return len(column) > 0 and holds_dates(column)
+
+    def usual_time(name: str) -> float:
+        column = sample.frame[name].dropna().iloc[:1000]
+        return float(np.nanmedian(as_floats(local_times(column, bool(is_day_first(column))))))
+
+    tiers = sample.called(words.DATE, unless=words.NOT_THE_DAY)
+    dated = ([n for n in tier if find_clock(sample.frame[n]) or has_dates(n)] for tier in tiers)
+    if named := first_tier(dated):
+        most = max(sample.filled(name).sum() for name in named)
+        full = [name for name in named if sample.filled(name).sum() >= _NEARLY_ALL * most]
+        return [min(full, key=usual_time)] if full[1:] else full  # An order precedes its invoice.
+    others = [n for n in sample.names if not mentions(n, words.NOT_THE_DAY) and has_dates(n)]
+    return others or first_tier(tiers)
 
 
-def _numbers(head: pd.DataFrame) -> list[str]:
-    return [
-        str(name)
-        for name, column in head.items()
-        if is_numeric(column) or (not is_dated(column) and holds_numbers(as_text(column)))
-    ]
+def _orders(sample: Sample, date: str) -> list[str]:
+    """The candidates, best first. A bare `Name` or `Id` must join lines, and only of one moment."""
+    named = [name for tier in sample.called(words.ORDER) for name in tier]
+    for name in first_tier(sample.called([words.MAYBE_ORDER])):
+        repeats = len(sample.labels(name)) < sample.filled(name).sum()
+        if repeats and (sample.variety(date, name) == 1).mean() >= 0.99:
+            named.append(name)
+    dated = sample.filled(date)
+    return [name for name in named if sample.filled(name)[dated].mean() > 0.5]
 
 
-def _find_amount(head: pd.DataFrame, order: list[str]) -> tuple[str, ...]:
-    numbers = _numbers(head)
-    quantities, prices = _suggested(_QUANTITY, numbers), _suggested(_PRICE, numbers)
-    amounts = _suggested(_AMOUNT, numbers)
-    totals = [name for name in amounts if _is_order_total(head, order, name)]
-    if own := [name for name in amounts if name not in totals]:
-        return (_only("amount", own, head),)
-    if totals and not prices:
-        raise InputError(
-            f"column {totals[0]!r} is the same on every line of an order, so it may be the "
-            "order's total, which must not be added up",
-            "Keep one line of each order or, if it is each line's own amount, pass ",
-            Option("amount", totals[0]),
-        )
-    factors = (quantities, prices) if quantities and prices else (prices,)
-    return tuple(_only("amount", names, head) for names in factors)
+def _best_order(candidates: list[str], sample: Sample, customer: str) -> str | None:
+    def flaws(name: str) -> tuple[bool, bool]:
+        is_shared = (sample.variety(customer, name) == 1).mean() < _NEARLY_ALL
+        return are_cut(sample.labels(name)), bool(is_shared)
+
+    return min(candidates, key=flaws) if candidates[1:] else next(iter(candidates), None)
 
 
-def _is_order_total(head: pd.DataFrame, order: list[str], name: str) -> bool:
-    """Whether a column differs between orders, but not between the lines of one."""
-    values = head.drop_duplicates().groupby(order)[name].agg(["count", "nunique", "first"])
-    several = values[values["count"] > 1]
-    return bool(several["first"].nunique() >= _LEAST_ORDERS and (several["nunique"] == 1).all())
+def _customers(sample: Sample, order: str | None, date: str) -> list[str]:
+    ids, names = (
+        [[n for n in tier if n != order] for tier in sample.called(patterns, words.NOT_THE_BUYER)]
+        for patterns in (words.PERSON, words.PERSON_NAME)
+    )
+    # Files of whole transactions often call their customer just `id`, and repeat it.
+    bare = [n for n in first_tier(sample.called(["id"])) if (sample.variety(date, n) > 1).any()]
+    tiers = [*ids, *names, bare]
+    best = first_tier([n for n in tier if len(sample.labels(n)) > 1] for tier in tiers)
+    best = best or first_tier(tiers)
+    if not best:
+        return []
+
+    def is_one_off(name: str) -> bool:
+        return bool((sample.variety(order or date, name) == 1).mean() >= _NEARLY_ALL)
+
+    others = [name for tier in ids for name in tier]
+    if others[1:] and all(map(is_one_off, best)):  # Some shops give each order a new customer id.
+        count = len(sample.labels(best[0]))
+        for name in others:
+            if 0.1 * count <= len(sample.labels(name)) and not is_one_off(name):
+                return [name]
+    filled = max(sample.filled(name).mean() for name in best)
+    if filled < (0.9 if is_called(best[0], words.EMAIL) else 0.5):  # Not everyone has an address.
+        for name in first_tier(names):
+            if sample.filled(name).mean() > filled + 0.1 and _are_twins(sample, name, best[0]):
+                return [name]
+    best = [name for name in best if not best[1:] or not is_one_off(name)] or best
+    fullest = max(best, key=lambda name: sample.filled(name).sum())
+    return [name for name in best if name == fullest or not _are_twins(sample, name, fullest)]
 
 
-def _stated_amount(amount: object, names: list[str]) -> tuple[str, ...]:
-    if isinstance(amount, str) and match_name(amount, names) is None:
-        amount = amount.split("*")
-    factors = amount if isinstance(amount, list | tuple) else [amount]
-    if not 1 <= len(factors) <= 2:
-        raise InputError(f"amount must be a column, or a quantity and a price, got {amount!r}")
-    return tuple(find_name(factor, names) for factor in factors)
+def _are_twins(sample: Sample, one: str, other: str) -> bool:
+    """Whether two columns tell the same people apart."""
+    pairs = sample.variety(one, other), sample.variety(other, one)
+    return all((variety == 1).mean() >= _NEARLY_ALL for variety in pairs)
+
+
+def _product(sample: Sample, order: str | None) -> str | None:
+    """The best named that is mostly filled, and does not just number the lines."""
+    named = [name for tier in sample.called(words.PRODUCT) for name in tier if name != order]
+
+    def flaws(name: str) -> tuple[bool, bool]:
+        filled = sample.filled(name)
+        return bool(filled.mean() < 0.5), len(sample.labels(name)) == filled.sum()
+
+    return min(named, key=flaws, default=None)
+
+
+def further_lines(sample: Sample, roles: Roles) -> Bools:
+    """Lines that name no order, date or customer, since they go on with the order above."""
+    heading = [name for name in (roles.order, roles.date, roles.customer) if name]
+    blank = ~np.any([sample.filled(name) for name in heading], axis=0)
+    if roles.product:
+        blank &= sample.filled(roles.product)
+    return np.asarray(blank & (blank.mean() >= (0.01 if roles.product else 0.05)))
+
+
+def first_line_columns(sample: Sample, roles: Roles) -> tuple[str, ...]:
+    """The columns that only an order's first line fills, if the export is of that kind."""
+    later = further_lines(sample, roles)
+    if roles.order:
+        repeats = pd.Series(sample.codes(roles.order)).duplicated().to_numpy()
+        later = later | (repeats & sample.filled(roles.order))
+    names = [name for name in sample.names if not sample.filled(name)[later].any()]
+    is_kind = later.any() and any(sample.filled(n)[~later].mean() >= 0.9 for n in names)
+    return tuple(names) if is_kind else ()
+
+
+def are_order_lines(head: pd.DataFrame, earlier: str | None = None) -> bool:
+    """Whether there is a repeated customer, a date and an amount, and the rows are no snapshots.
+
+    Rows that have the date and the amount of an `earlier` recipe are order lines too.
+    """
+    sample = Sample(head)
+    if earlier is not None:
+        recipe = Recipe.from_json(earlier)
+        if all(match_name(n, sample.names) for n in (recipe.date, *recipe.amount.terms[0].columns)):
+            return True
+    if not sample.called((*words.PERSON, *words.PERSON_NAME, "id"), words.NOT_THE_BUYER):
+        return False
+    if not (dates := _dates(sample)):
+        return False
+    order = next(iter(_orders(sample, dates[0])), None)
+    customer = next(iter(_customers(sample, order, dates[0])), None)
+    if customer is None or len(sample.labels(customer)) == sample.filled(customer).sum():
+        return False
+    prices, quantities, amounts = (
+        [name for tier in sample.called(patterns) for name in tier if sample.holds_numbers(name)]
+        for patterns in (words.PRICE, words.QUANTITY, words.AMOUNT)
+    )
+    if (order and not is_called(order, words.MAYBE_ORDER)) or (prices and quantities):
+        return True
+    visits = sample.variety(dates[0], customer)
+    returns = (visits - 1).sum() >= _LEAST_RETURNING * visits.sum()
+    return bool((prices or amounts) and returns and not _are_snapshots(sample, customer, dates[0]))
+
+
+def _are_snapshots(sample: Sample, customer: str, date: str) -> bool:
+    """Whether each account has a row for each period, whether it bought anything or not."""
+    if len(np.unique(sample.groups(customer, date))) < _NEARLY_ALL * len(sample):
+        return False
+    column = sample.frame[date]
+    days = local_times(column, bool(is_day_first(column))).dt.normalize()
+    periods = days.rank(method="dense").groupby(sample.codes(customer)).agg(["min", "max", "count"])
+    is_unbroken = periods["count"].sum() >= 0.9 * (periods["max"] - periods["min"] + 1).sum()
+    is_periodic = days.drop_duplicates().sort_values().diff().min() >= pd.Timedelta(days=7)
+    is_crowded = len(sample) >= 3 * days.nunique()  # A few orders are weeks apart by chance.
+    return bool(is_unbroken or (is_periodic and is_crowded) or mentions(date, words.SNAPSHOT))

@@ -1,179 +1,136 @@
 """Sum order lines to a row per customer, in DuckDB, which spills to disk what does not fit."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from gibbsmix.core.errors import DataWarning, InputError, warn
-from gibbsmix.core.words import counted
+from gibbsmix.core.errors import InputError
+from gibbsmix.core.messages import Message, Option, Spelling
+from gibbsmix.core.words import counted, sentence, wrap
+from gibbsmix.tables.orders import census, query
+from gibbsmix.tables.orders.basket import choose_levels, could_be_basket
+from gibbsmix.tables.orders.census import define
 from gibbsmix.tables.orders.database import private_database
-from gibbsmix.tables.orders.lines import Source, as_arrow_text, find_day_first, typed
-from gibbsmix.tables.orders.period import Period, day_after
-from gibbsmix.tables.orders.roles import Roles, Stated, find_roles
+from gibbsmix.tables.orders.deciding import Stated, draft_recipe, earlier_names
+from gibbsmix.tables.orders.lines import Source
+from gibbsmix.tables.orders.period import Period, show
+from gibbsmix.tables.orders.recipe import Recipe
+from gibbsmix.tables.orders.reconciliation import Reconciliation, reconcile
+from gibbsmix.tables.orders.sample import Sample
+from gibbsmix.tables.orders.staging import Stage, Staged
+from gibbsmix.tables.read.dates import is_day_first
 
+_SAMPLE_LINES = 30_000
 _MOST_CHANGED = 0.02  # Of returning customers. A few move house, and a country is still theirs.
-_ENOUGH_CHANGED = 100  # Customers in one block. A column that changes for them is not read on.
-
-# Amounts are decimals, so that a return cancels its sale exactly and threads add up alike.
-_CREATE = """
-CREATE TABLE lines (
-    customer VARCHAR, moment TIMESTAMP, amount DECIMAL(28, 10),
-    sale UBIGINT, product UBIGINT, whole UBIGINT {traits}
-)"""
-_INSERT = """
-INSERT INTO lines BY NAME
-SELECT customer, moment, amount,
-    coalesce(place, CASE WHEN number IS NULL THEN hash(moment) ELSE hash(number) END) AS sale,
-    CASE WHEN product IS NOT NULL THEN hash(product) END AS product,
-    hash(*COLUMNS('^(customer|moment|amount|number|product|rest_.*)$')) AS whole {traits}
-FROM block"""
-_PAST = "FROM lines WHERE customer IS NOT NULL AND moment < $as_of"
-_CUSTOMERS = f"""
-WITH sales AS (
-    SELECT customer, min(moment) AS moment, sum(amount) AS net,
-        sum(amount) FILTER (amount > 0) AS bought
-    {_PAST} GROUP BY customer, sale
-)
-SELECT customer,
-    date_diff('day', max(moment) FILTER (net > 0), $as_of) AS recency_days,
-    date_diff('day', min(moment) FILTER (net > 0), $as_of) AS tenure_days,
-    count(*) FILTER (net > 0) AS orders,
-    sum(net)::DOUBLE AS spend,
-    least((sum(bought) - sum(net))::DOUBLE / sum(bought)::DOUBLE, 1) AS returned_share
-FROM sales GROUP BY customer"""
-_PRODUCTS = f"""
-SELECT customer, count(product) AS products
-FROM (SELECT DISTINCT customer, product {_PAST} AND amount > 0) GROUP BY customer"""
-_TRAIT = f"""
-SELECT customer, min({{0}}) <> max({{0}}) AS changed,
-    max((moment, {{0}})) FILTER ({{0}} IS NOT NULL)[2] AS latest
-{_PAST} GROUP BY customer"""
-_OUTCOME = """
-SELECT customer, sum(amount)::DOUBLE AS spend FROM lines
-WHERE customer IS NOT NULL AND moment >= $as_of AND moment < $end GROUP BY customer"""
-_COUNTS = f"""
-SELECT count(*) FILTER (customer IS NOT NULL AND moment < $as_of) AS used,
-    count(*) FILTER (customer IS NULL AND moment < $as_of) AS anonymous,
-    count(*) FILTER (moment IS NULL) AS undated,
-    count(*) FILTER (customer IS NOT NULL AND moment < $as_of AND amount IS NULL) AS unpriced,
-    used - (SELECT count(*) FROM (SELECT DISTINCT whole {_PAST})) AS identical
-FROM lines"""
-_REMARKS = {
-    "anonymous": "Left out: {} with no customer.",
-    "undated": "Left out: {} with no date.",
-    "unpriced": "Counted as zero: {} with no amount.",
-    "identical": "Kept: {} identical to an earlier one.",
-}
 
 
 class RollUp(NamedTuple):
     """A row per customer, and what a user should know of how it was made."""
 
     table: pd.DataFrame
+    """Its `attrs` hold the `notes`, and the `recipe` and the `reconciliation` as JSON."""
     outcome: "pd.Series[float] | None"
     """Each customer's spend in the held-out period, if there is one."""
-    notes: list[str]
+    reconciliation: Reconciliation
+    remarks: list[Message]
+
+    def text(self, spelling: Spelling = str) -> str:
+        """What is printed."""
+        remarks = " ".join(sentence(remark, spelling) for remark in self.remarks)
+        parts = wrap(self.reconciliation.heading), self.reconciliation.table(), wrap(remarks)
+        return "\n\n".join(filter(None, parts))
 
 
-def roll_up(source: Source, stated: Stated, period: Period) -> RollUp:
-    """`gm.customers`, for parsed arguments."""
-    head = source.head()
-    roles = find_roles(head, stated)
-    rest = [name for name in head.columns if name not in roles.columns]
+def roll_up(source: Source, stated: Stated, period: Period, earlier: str | None = None) -> RollUp:
+    """`gm.customers`, for parsed arguments. `earlier` is a saved recipe, to be followed."""
+    followed = None if earlier is None else Recipe.from_json(earlier)
+    sample, blocks = _start(source, followed)
+    recipe = draft_recipe(sample, stated, followed)
+    recipe = replace(recipe, day_first=_find_day_first(sample, source, recipe.date, followed))
     with private_database() as database:
-        traits = _load(database, source, roles, rest, period)
-        return _summarise(database, roles, traits, period)
-
-
-class _Trait(NamedTuple):
-    """A column that may be the customer's and not the line's."""
-
-    alias: str
-    """Its name in queries, which hold none of the user's text."""
-    kinds: set[str]
-    """Of its dtype, in each block."""
-
-
-def _load(
-    database: Any, source: Source, roles: Roles, rest: list[str], period: Period
-) -> dict[str, _Trait]:
-    """Fill the table `lines`, and return those of the `rest` of the columns that may be traits."""
-    day_first = find_day_first(source, roles.date)
-    traits = {name: _Trait(f"rest_{i}", set()) for i, name in enumerate(rest)}
-    database.execute(
-        _CREATE.format(traits="".join(f", rest_{i} VARCHAR" for i in range(len(rest))))
+        stage = Stage(database, recipe, period, finds_traits=followed is None)
+        for file, block in blocks:
+            stage.add(file, block)
+        recipe = stage.finish()
+        census.refuse_copies(database, recipe, stage.files)
+        span = census.find_dates(database, recipe)
+        period.check_covered(span)
+        as_of, end = period.bounds(span.last)
+        recipe = census.find_nobody(database, replace(recipe, earliest=show(span.earliest)))
+        recipe = _run(database, census.settle_labels(database, recipe), as_of)
+        entries = reconcile(database, recipe, as_of, span)
+        found = _in_order(database.execute("FROM gm_customers").df().set_index("customer"))
+        if found.empty:
+            lost = "".join(f"; {counted(-n, 'line')} {what}" for what, n, *_ in entries[1:] if n)
+            cause = f"no customer has an order with a positive amount before {show(as_of)}"
+            raise InputError(cause + lost.replace(";", ". Left out:", 1))
+        table, recipe, remarks = _table(found, recipe, stage)
+        remarks = _oddities(database, recipe) + remarks
+        outcome = _outcome(database, table, as_of, end) if period.holdout else None
+    if outcome is not None:
+        remarks.append(Message(f"The outcome is the spend from {show(as_of)} until {show(end)}"))
+    if not (recipe.basket or followed) and (basket := could_be_basket(sample, recipe)):
+        cause = f"Column {basket!r} tells what customers buy"
+        remarks.append(Message(cause, "To segment by that, pass ", Option("basket", basket)))
+    heading = (
+        f"Rolled up {counted(entries[-1].lines or 0, 'order line')} before {show(as_of)} to "
+        f"{counted(len(table), 'customer')}. {recipe}"
     )
-    start = 0
-    for block in source:
-        columns = typed(block, roles, day_first)
-        places = np.arange(start, start := start + len(block), dtype=np.uint64)
-        columns["place"] = pa.array(places, mask=np.full(len(block), not roles.are_whole_orders))
-        moments = columns["moment"].to_pandas()
-        if moments.notna().any():  # The last line of all is no earlier, so these lines are past.
-            past = block[(moments < period.bounds(moments.max())[0]).to_numpy()]
-            traits = {n: t for n, t in traits.items() if not _changes(past, roles.customer, n)}
-        columns |= {f"rest_{i}": as_arrow_text(block[name]) for i, name in enumerate(rest)}
-        for name, trait in traits.items():
-            trait.kinds.add(block[name].dtype.kind)
-        database.register("block", pa.table(columns))
-        database.execute(_INSERT.format(traits="".join(f", {t.alias}" for t in traits.values())))
-    return traits
+    reconciliation = Reconciliation(heading, entries)
+    table.attrs = {
+        "notes": [heading, *map(sentence, remarks), *reconciliation.sentences()],
+        "recipe": recipe.to_json(),
+        "reconciliation": reconciliation.to_json(),
+    }
+    return RollUp(table, outcome, reconciliation, remarks)
 
 
-def _changes(lines: pd.DataFrame, customer: str, name: str) -> bool:
-    """Whether these lines alone show that a column belongs to the line."""
-    values = lines[name].astype("str") if lines[name].dtype == object else lines[name]
-    groups = values.groupby(lines[customer], sort=False, observed=True)
-    changed = (groups.nunique() > 1).sum()
-    return bool(changed >= max(_ENOUGH_CHANGED, (groups.count() > 1).sum() / 2))
+def _start(
+    source: Source, earlier: Recipe | None
+) -> tuple[Sample, Iterator[tuple[str, pd.DataFrame]]]:
+    """The first lines, and then every block with its file's name."""
+    blocks, first = source.by_file(), list[tuple[str, pd.DataFrame]]()
+    while sum(len(x) for _, x in first) < _SAMPLE_LINES and (block := next(blocks, None)):
+        first.append(block)
+    head = pd.concat([x[:_SAMPLE_LINES] for _, x in first], ignore_index=True)[:_SAMPLE_LINES]
+    head.attrs = first[0][1].attrs
+    names = earlier_names(list(head.columns), earlier)
+    renamed = ((file, x.rename(columns=names) if names else x) for file, x in chain(first, blocks))
+    return Sample(head.rename(columns=names)), renamed
 
 
-def _summarise(database: Any, roles: Roles, traits: dict[str, _Trait], period: Period) -> RollUp:
-    (last,) = database.execute("SELECT max(moment) FROM lines").fetchone()
-    if last is None:
-        raise InputError(f"column {roles.date!r} holds no date")
-    as_of, end = period.bounds(pd.Timestamp(last))
+def _find_day_first(sample: Sample, source: Source, name: str, earlier: Recipe | None) -> bool:
+    """How dates such as 04/09/2012 are meant. A long file may tell only after many lines."""
+    place = sample.names.index(name)
+    for block in chain([sample.frame], source):
+        if (day_first := is_day_first(block.iloc[:, place])) is not None:
+            return day_first
+    if earlier is not None:
+        return earlier.day_first
+    raise InputError(
+        f"the dates in column {name!r} could have the day or the month first",
+        "Write them as year-month-day",
+    )
 
-    def query(text: str, **more: object) -> pd.DataFrame:
-        frame: pd.DataFrame = database.execute(text, {"as_of": as_of, **more}).df()
-        return frame.set_index("customer") if "customer" in frame else frame
 
-    everyone = query(_CUSTOMERS)
-    table = _in_order(everyone[everyone["orders"] > 0])
-    if table.empty:
-        raise InputError(f"no customer has an order with a positive amount before {_show(as_of)}")
-    table = table.astype({"recency_days": "int64", "tenure_days": "int64"})
-    if roles.product:
-        table.insert(4, "products", query(_PRODUCTS)["products"])
-    if not table["returned_share"].any():
-        del table["returned_share"]
-    counts = query(_COUNTS).iloc[0]
-    notes = [
-        f"Rolled up {counted(counts['used'], 'order line')} before {_show(as_of)} to "
-        f"{counted(len(table), 'customer')}. {roles}",
-        *(text.format(counted(counts[n], "line")) for n, text in _REMARKS.items() if counts[n]),
-    ]
-    if without := len(everyone) - len(table):
-        notes.append(f"Left out: {counted(without, 'customer')} with no order of positive amount.")
-    for name, trait in traits.items():
-        values = query(_TRAIT.format(trait.alias)).reindex(table.index)
-        changed = values["changed"].dropna().astype(bool)
-        if changed[table["orders"][changed.index] > 1].mean() <= _MOST_CHANGED:
-            table[f"{name} (in the lines)" if name in table else name] = _retyped(values, trait)
-            if changed.any():
-                who = counted(int(changed.sum()), "customer")
-                notes.append(f"{name!r} changes for {who}, and holds the latest value.")
-    outcome = None
-    if period.holdout:
-        spend = query(_OUTCOME, end=end)["spend"].reindex(table.index).fillna(0.0)
-        outcome = spend.rename("holdout_spend").rename_axis(roles.customer)
-        notes.append(f"The outcome is the spend from {_show(as_of)} until {_show(end)}.")
-        if end > day_after(pd.Timestamp(last)):
-            cause = f"the lines end on {last:%Y-%m-%d}, so the held-out period is not complete"
-            warn(DataWarning(cause))
-    return RollUp(table.rename_axis(roles.customer), outcome, notes)
+def _run(database: Any, recipe: Recipe, as_of: pd.Timestamp) -> Recipe:
+    """Run the recipe's query a step at a time, and return the recipe with its basket's levels."""
+    staged = Staged()
+    steps, moment = query.line_steps(recipe, staged), staged.midnight(str(as_of))
+    define(database, steps)
+    if any(" OVER (" in step for step in steps.values()):  # Windows are too slow to run again.
+        database.execute("CREATE TABLE gm_kept AS FROM gm_lines")
+        define(database, {"gm_lines": "FROM gm_kept"})
+    define(database, query.past_steps(recipe, moment))
+    if recipe.basket and not recipe.levels:
+        recipe = replace(recipe, levels=choose_levels(database, recipe.basket))
+    *parts, joined = query.customer_steps(recipe, staged, moment).items()
+    define(database, dict(parts), "TABLE")
+    define(database, dict([joined]))
+    return recipe
 
 
 def _in_order(table: pd.DataFrame) -> pd.DataFrame:
@@ -181,13 +138,64 @@ def _in_order(table: pd.DataFrame) -> pd.DataFrame:
     return table.sort_index().sort_index(key=lambda ids: ids.str.len(), kind="stable")
 
 
-def _retyped(values: pd.DataFrame, trait: _Trait) -> pd.Series:
-    if trait.kinds <= set("iuf"):
-        return pd.Series(pd.to_numeric(values["latest"]))
-    if trait.kinds == {"M"}:
-        return pd.to_datetime(values["latest"], format="ISO8601", utc=True).dt.tz_convert(None)
-    return values["latest"]
+def _table(
+    found: pd.DataFrame, recipe: Recipe, stage: Stage
+) -> tuple[pd.DataFrame, Recipe, list[Message]]:
+    """The columns under their names and in their types, without those that are no traits."""
+    names = {alias: name for name, alias in query.outputs(recipe).items()}
+    traits, remarks = [], []
+    for i, name in enumerate(recipe.traits):
+        changed = found[f"trait_{i}_changed"].dropna().astype(bool)
+        share = changed[found["orders"][changed.index] > 1].mean()
+        if stage.finds_traits and not share <= _MOST_CHANGED:
+            del names[f"trait_{i}"]
+            continue
+        traits.append(name)
+        found[f"trait_{i}"] = _retyped(found[f"trait_{i}"], stage.kinds[name])
+        if changed.any():
+            who = counted(int(changed.sum()), "customer")
+            remarks.append(Message(f"{name!r} changes for {who}, and holds the latest value"))
+    if not (has_returns := recipe.has_returns or bool(found["returned_share"].any())):
+        del names["returned_share"]
+    table = found[list(names)].rename(columns=names).rename_axis(recipe.customer)
+    whole = table.columns.intersection(["recency_days", "tenure_days", "products"])
+    table[whole] = table[whole].fillna(0).astype("int64")
+    return table, replace(recipe, traits=tuple(traits), has_returns=has_returns), remarks
 
 
-def _show(moment: pd.Timestamp) -> str:
-    return str(moment).removesuffix(" 00:00:00")
+def _retyped(values: pd.Series, kinds: set[str]) -> pd.Series:
+    if kinds <= set("iuf"):
+        return pd.Series(pd.to_numeric(values))
+    if kinds == {"M"}:
+        return pd.to_datetime(values, format="ISO8601", utc=True).dt.tz_convert(None)
+    return values
+
+
+def _oddities(database: Any, recipe: Recipe) -> list[Message]:
+    unpriced, identical = database.execute(
+        f"""SELECT count(*) FILTER (worth IS NULL AND gross = 0), count(*) - (
+            SELECT count(*) FROM (SELECT DISTINCT {census.line_hash(recipe)} FROM gm_past)
+        ) FROM gm_past"""
+    ).fetchone()
+    remarks = {
+        f"Counted as zero: {counted(unpriced, 'line')} with no amount": unpriced,
+        f"Kept: {counted(identical, 'line')} identical to an earlier one in customer, date, order, "
+        "product and amount": identical,
+    }
+    return [Message(text) for text, count in remarks.items() if count]
+
+
+def _outcome(
+    database: Any, table: pd.DataFrame, as_of: pd.Timestamp, end: pd.Timestamp
+) -> "pd.Series[float]":
+    later: pd.DataFrame = database.execute(
+        f"SELECT customer, sum(direction * (gross + discount + refund)) / {query.UNIT} AS spend "
+        "FROM gm_lines WHERE reason IS NULL AND moment >= ? AND moment < ? GROUP BY customer",
+        [as_of, end],
+    ).df()
+    return (
+        later.set_index("customer")["spend"]
+        .reindex(table.index)
+        .fillna(0.0)
+        .rename("holdout_spend")
+    )

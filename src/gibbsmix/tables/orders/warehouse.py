@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from gibbsmix.core.errors import InputError
 
@@ -26,7 +26,6 @@ class _Spelling(NamedTuple):
     """An aggregate: the value of `{0}` at the last moment `{1}` at which it is not null."""
     one_space: str
     """Text in which each run of spaces of any kind is one plain space."""
-    rounded: str = "ROUND({0}, 6)"
     greatest: str = "GREATEST"
     once: str = ""
     """Ends a subquery whose columns would otherwise be worked out again wherever they are used."""
@@ -65,7 +64,6 @@ _SPELLINGS = {
         failure="CAST({0} AS INTEGER)",
         latest="(ARRAY_AGG({0} ORDER BY {1} DESC, {0} DESC) FILTER (WHERE {0} IS NOT NULL))[1]",
         one_space=r"REGEXP_REPLACE({0}, '[\s\u00a0\u2000-\u200a\u202f\u3000]+', ' ', 'g')",
-        rounded="ROUND(CAST({0} AS NUMERIC), 6)",
         once=" OFFSET 0",
     ),
     "bigquery": _Spelling(
@@ -90,7 +88,7 @@ _SPELLINGS = {
     ),
 }
 DIALECTS = tuple(_SPELLINGS)
-TRUTHS = ["true", "t", "yes", "y", "1"], ["false", "f", "no", "n", "0"]
+_TRUTHS = ["true", "t", "yes", "y", "1"], ["false", "f", "no", "n", "0"]
 """How exports write a boolean, and so what a warehouse may have loaded as one."""
 _PLAIN_IN_SNOWFLAKE = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
 _NOT_IN_BIGQUERY = re.compile(r"""[!"$()*,./;?@\[\\\]^`{}~\x00-\x1f]""")
@@ -103,6 +101,8 @@ class Warehouse:
     dialect: str = "duckdb"
     names: Mapping[str, str] = field(default_factory=dict)
     """What the columns are called there, where that is not their fitted name."""
+    checks: ClassVar[bool] = True
+    """Whether the query itself has to stop at a value that it does not know."""
 
     def __post_init__(self) -> None:
         if self.dialect not in DIALECTS:
@@ -154,13 +154,9 @@ class Warehouse:
         As in `predict`, padding and case do not count, except in a lone letter, and 2.0 is 2.
         """
         text, known = self.text(value), {one.lower() for one in levels}
-        if any(known <= {yes, no} for yes, no in zip(*TRUTHS, strict=True)):
-            truth = TRUTHS[level.lower() in TRUTHS[1]]
-            return self.is_among(text, [*truth, f"{truth[-1]}.0"])
-        if re.fullmatch(r"-?\d+(\.\d+)?", level):  # A NUMERIC(10, 2) column writes 2 as 2.00.
-            whole, _, decimals = level.partition(".")
-            return self.is_among(text, [level, *(f"{whole}.{decimals:0<{n}}" for n in range(1, 7))])
-        if len(level) == 1:
+        if known and any(known <= {yes, no} for yes, no in zip(*_TRUTHS, strict=True)):
+            return self.is_among(text, _TRUTHS[level.lower() in _TRUTHS[1]])
+        if len(level) == 1 and not level.isdecimal():
             return f"{text} = {self.literal(level)}"
         return self.is_among(text, [level])
 
@@ -173,7 +169,7 @@ class Warehouse:
         spellings = dict.fromkeys(
             unicodedata.normalize(form, spelling)
             for label in labels
-            for spelling in (label, label.lower(), label.upper(), label.capitalize(), label.title())
+            for spelling in _spellings(label)
             for form in ("NFC", "NFD")
         )
         listed = dict.fromkeys(
@@ -189,7 +185,9 @@ class Warehouse:
 
     def moment(self, value: str) -> str:
         """A date or a time as it is written, whatever its zone."""
-        moment = self.spelling.moment.format(f"NULLIF(SUBSTR({self.text(value)}, 1, 19), '')")
+        text = self.text(value)
+        written = f"CASE WHEN {text} NOT LIKE '0000%' THEN NULLIF(SUBSTR({text}, 1, 19), '') END"
+        moment = self.spelling.moment.format(written)
         is_date = f"{value} GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*'"
         return self._checked(moment, value, is_date, "a date such as 2024-12-31")
 
@@ -208,3 +206,10 @@ class Warehouse:
             return converted
         failure = self.failure(f"not {wanted}", value)
         return f"CASE WHEN {value} <> '' AND NOT {is_valid} THEN {failure} ELSE {converted} END"
+
+
+def _spellings(label: str) -> list[str]:
+    if re.fullmatch(r"-?\d+(\.\d+)?", label):  # A NUMERIC(10, 2) column writes 2 as 2.00.
+        whole, _, decimals = label.partition(".")
+        return [label, *(f"{whole}.{decimals:0<{digits}}" for digits in range(1, 7))]
+    return [label, label.lower(), label.upper(), label.capitalize(), label.title()]
