@@ -51,17 +51,8 @@ def test_lift_and_the_variance_explained_are_those_of_the_assigned_customers(cdn
     assert in_sample - 0.01 < table.attrs["explained"] < in_sample
 
 
-@pytest.mark.parametrize(
-    ("label", "expected"),
-    [
-        (naming.fact_label("CASH_ADVANCE", 0), "no cash advance"),
-        (naming.fact_label("NumDeliveries", 1), "one delivery"),
-        (naming.fact_label("recency_days", 0), ""),
-        (naming.level_label("n_calls", 0.9, "count"), "very many calls"),
-        (naming.level_label("body_mass_g", 0.3, "measurement"), "low body mass"),
-        (naming.category_label("partner", "No", 0.8, ["No", "Yes"]), "mostly no partner"),
-        (naming.category_label("axis", "y", 1.0, ["x", "y"]), "axis y"),
-    ],
-)
-def test_a_trait_reads_as_plain_words(label, expected):
-    assert label == expected
+def test_columns_keep_the_words_that_tell_them_apart():
+    columns = ["cat_a", "cat_g", "body_mass_g", "Spend (2023)", "Spend (2024)", "Q12", "a_b", "A b"]
+    assert list(naming.subjects(columns).values()) == [
+        *("cat a", "cat g", "body mass", "spend (2023)", "spend (2024)", "Q12", "a_b", "A b")
+    ]

@@ -210,7 +210,7 @@ def test_a_segment_whose_weight_is_one_customers_shows_no_figure_and_the_others_
     figures = segments.profiles.filter(regex="median|q25|q75|=")
     assert figures.loc[own].isna().all()
     assert figures.drop(index=own).notna().all(axis=None)
-    assert "lapsed" in segments.names[own]
+    assert "less recent" in segments.names[own]
     assert "nan" not in " ".join(segments.profiles["apart"])
     assert not segments.amounts
     for outcome in (frame["spend"] + truth, frame["orders"] > 2):

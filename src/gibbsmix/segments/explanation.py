@@ -7,7 +7,7 @@ import pandas as pd
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
-from gibbsmix.segments.profiles import spell
+from gibbsmix.segments.phrases import spell
 from gibbsmix.segments.scorer import Scorer
 from gibbsmix.tables.encode.encoding import Encoding
 
