@@ -1,5 +1,7 @@
 """ArviZ, in whichever version is installed, works on the export and gets the exact LOO."""
 
+from dataclasses import replace
+
 import arviz as az
 import matplotlib as mpl
 import numpy as np
@@ -8,10 +10,11 @@ import pytest
 from scipy import stats
 
 import gibbsmix as gm
+from gibbsmix.api import sampling
 from gibbsmix.posterior import export
 from gibbsmix.storage.netcdf import as_arviz
 from tests import reference
-from tests.fits import customers, groups, short_fit
+from tests.fits import ROOT, customers, groups, short_fit
 from tests.harness import COVARIANCES, PRIORS, ROWS, fit_rows, fixed_base
 from tests.priors.reference import assert_mean
 
@@ -26,7 +29,7 @@ def elpd(result):
 def test_summary_and_trace_plot_show_hyperparameters_by_column():
     base = gm.Gaussian(gm.Normal(0, 1), gm.Gamma(2, 2), 5, gm.Gamma(3, 2))
     fit = fit_rows(X, gm.DirichletProcess(gm.Gamma(2, 2)), base, draws=300)
-    trace, ours = fit.to_arviz(), fit.diagnostics().drop("log_posterior")
+    trace, ours = fit.to_arviz(log_likelihood=False), fit.diagnostics().drop("log_posterior")
     summary = az.summary(trace, round_to="none")
     assert {"k", "entropy", "concentration", "mean[age]", "scale[spend]"} <= set(summary.index)
     np.testing.assert_allclose(summary.loc[ours.index, "mean"], ours["mean"])
@@ -67,7 +70,7 @@ def test_loo_works_when_k_never_changes():
 def test_loo_works_on_the_fewest_draws_that_the_budget_allows():
     fit = fit_rows(X, PRIORS["dirichlet"], fixed_base(2), draws=20_000)
     trace = as_arviz(export.groups(fit.posterior, export.IN_A_FILE._replace(work=0)))
-    assert trace.log_likelihood["x"].sizes["draw"] < 200
+    assert trace.log_likelihood["x"].sizes["draw"] < 400
     assert np.isfinite(az.loo(trace, pointwise=True).pareto_k).all()
 
 
@@ -166,3 +169,56 @@ def test_segments_shares_have_the_spread_of_their_counts_and_stay_outside_conver
         shares.std(draws), np.sqrt(p * (1 - p) / 400), rtol=4.5 / np.sqrt(1000)
     )
     assert "segment_share" not in "".join(fit.diagnostics().index)
+
+
+def arviz_says_converged(trace):
+    table = az.summary(trace, round_to="none")
+    return table["r_hat"].max() <= 1.01 and table[["ess_bulk", "ess_tail"]].min(axis=None) >= 400
+
+
+@pytest.fixture(scope="module")
+def galaxies():
+    return gm.fit(ROOT / "data" / "galaxies.csv", seed=1)
+
+
+def test_a_file_has_one_thinning_which_arviz_judges_as_we_do(galaxies, tmp_path):
+    for fit in galaxies, short_fit(customers(), draws=300):
+        fit.save(path := tmp_path / f"{fit.converged}.nc")
+        trace = az.from_netcdf(path)
+        for name in "log_likelihood", "log_prior", "sample_stats", "posterior_predictive":
+            np.testing.assert_array_equal(trace[name]["draw"], trace.posterior["draw"])
+        np.testing.assert_array_equal(trace.posterior["k"], fit.k[:, trace.posterior["draw"]])
+        assert arviz_says_converged(trace) == fit.converged == (fit is galaxies)
+        np.testing.assert_array_equal(trace.unthinned["k"], fit.k)
+        whole = gm.load(path).to_arviz(log_likelihood=False)
+        np.testing.assert_array_equal(whole.posterior["k"], fit.k)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_power_scaling_runs_and_flags_a_sensitive_prior(galaxies):
+    trace, names = as_arviz(galaxies.file_groups(None)), ["k", "concentration"]
+    if OLD:
+        assert az.psens(trace, component="prior")["concentration"] > 0.05
+        assert np.isfinite(az.psens(trace, component="likelihood")["concentration"])
+        return
+    row = az.psense_summary(trace, var_names=names).loc["concentration"]
+    assert min(row["prior"], row["likelihood"]) > 0.05
+    assert row["diagnosis"].startswith("potential")
+    mpl.use("agg")
+    az.plot_psense_dist(trace, var_names=names)
+    az.plot_psense_quantities(trace, var_names=names)
+
+
+def test_too_few_stored_draws_leave_the_posterior_whole_and_nothing_to_power_scale(galaxies):
+    posterior = galaxies.posterior
+    sparse = replace(posterior, draws=posterior.draws._replace(snapshots=posterior.snapshots(64)))
+    made = export.groups(sparse, export.IN_A_FILE)
+    np.testing.assert_array_equal(made["posterior"]["k"], galaxies.k)
+    assert "log_prior" not in made
+
+
+def test_a_default_run_goes_on_until_its_stored_draws_show_that_it_has_converged(monkeypatch):
+    x, answers = groups(60, 1)[0], iter([None, ["some draws"]])
+    plain = gm.fit(x, seed=1)
+    monkeypatch.setattr(sampling, "faithful_thinning", lambda *_: next(answers))
+    assert gm.fit(x, seed=1)._run.goal.iterations > plain._run.goal.iterations

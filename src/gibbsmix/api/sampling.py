@@ -7,12 +7,12 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 
 from gibbsmix.posterior.posterior import Posterior
-from gibbsmix.posterior.settling import density_error
+from gibbsmix.posterior.settling import density_error, faithful_thinning
 from gibbsmix.sampler.chain.limits import check_iterations
 from gibbsmix.sampler.chain.model import Model
 from gibbsmix.sampler.runs.executors import reach_goal, workers
 from gibbsmix.sampler.runs.run import Run
-from gibbsmix.sampler.runs.stopping import Settings, go_on
+from gibbsmix.sampler.runs.stopping import Settings, Summaries, go_on
 from gibbsmix.storage.checkpoints import Checkpoint
 from gibbsmix.tables.table import Table
 
@@ -34,10 +34,13 @@ def finish(
     """Run until the settings are met. Return the run, and False if it was interrupted."""
     check_iterations(run.goal.iterations)
 
-    def error(run: Run) -> float:
-        draws = run.collect(model)
-        return density_error(Posterior(table, model.prior, model.measure, draws, run.seed))
+    def so_far(run: Run) -> Posterior:
+        return Posterior(table, model.prior, model.measure, run.collect(model), run.seed)
 
+    summaries = Summaries(
+        density_error=lambda run: density_error(so_far(run)),
+        show_convergence=lambda run: bool(faithful_thinning(so_far(run), sys.maxsize)),
+    )
     with progress_bar(around.progress, "Sampling") as show, workers(around.executor) as executor:
 
         def watch(run: Run) -> None:
@@ -53,7 +56,7 @@ def finish(
                 # Goals are set on a copy, so that an interrupt never leaves a run between two.
                 further = run.copy()
                 further.aim(model, run.goal.draws, len(run.chains))  # K may have outgrown the room.
-                is_short = settings.draws is None and go_on(model, further, settings, error)
+                is_short = settings.draws is None and go_on(model, further, settings, summaries)
                 run = further
         except KeyboardInterrupt:
             if not any(chain.draws for chain in run.chains):

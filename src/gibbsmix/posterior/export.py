@@ -1,6 +1,5 @@
 """The draws in ArviZ's groups."""
 
-import math
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,18 +9,20 @@ from numpy.typing import NDArray
 from scipy.special import entr
 
 from gibbsmix.core.arrays import Floats, Ints
-from gibbsmix.core.convergence import mcse
 from gibbsmix.core.draws import Snapshot
+from gibbsmix.core.subsets import spread_rows
 from gibbsmix.kernels.predictive import draw_hyperpriors, log_hyperpriors
 from gibbsmix.posterior import likelihood
 from gibbsmix.posterior.clusters import share_draws
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.posterior.replicated import posterior_tables, prior_tables
+from gibbsmix.posterior.settling import faithful_thinning
 from gibbsmix.posterior.traces import in_units
 from gibbsmix.tables.read.values import as_floats
 
 _PRIOR_DRAWS, _PRIOR_TABLES = 500, 20  # Enough for a density curve, and for a plot of curves.
 _ENTROPY_ROWS = 400  # A partition's entropy barely changes with more rows than this.
+_MOST_OVERRUN = 2  # Of the budget, by simulated tables on the draws that show convergence.
 _SINGLE_ERROR = 1e-4  # In sds: what single precision may lose of a simulated value.
 
 
@@ -45,54 +46,68 @@ Grouping: TypeAlias = "tuple[pd.Series[int], pd.Series[int]]"
 
 
 def groups(
-    posterior: Posterior, budget: Budget | None, segments: "Grouping | None" = None
+    posterior: Posterior,
+    budget: Budget | None,
+    segments: "Grouping | None" = None,
+    natural_groups: Ints | None = None,
 ) -> dict[str, xr.Dataset]:
-    """Every group, or with no budget all but those that have a number for each draw and row."""
+    """Every group, or with no budget all but those that have a number for each draw and row.
+
+    `natural_groups` is their number, (chain, draw), at `posterior.snapshots(natural_groups.size)`.
+    """
     table, standard = posterior.table, posterior.draws.traces
     traces = in_units(standard, table.encoding) | {"k": standard["k"].astype(np.int64)}
     logs = posterior.prior.log_hyperpriors(standard) | log_hyperpriors(posterior.measure, standard)
-    values = np.empty(table.cells.lower.shape)
-    for j, name in enumerate(table.encoding.numeric):
-        values[:, j] = as_floats(table.frame[name])
     made = {
         "sample_stats": _by_draw(posterior, {"lp": traces.pop("log_posterior")}),
         "posterior": _by_draw(posterior, traces),
-        "prior": _by_draw(posterior, _prior_draws(posterior)),
-        "observed_data": _tables(
-            posterior, {"row": np.arange(len(values))}, values, table.cells.codes
-        ),
     }
     if logs:
         totals = {name: x.reshape(*x.shape[:2], -1).sum(axis=2) for name, x in logs.items()}
         made["log_prior"] = _by_draw(posterior, totals)
     if budget is not None:
-        made |= _by_row(posterior, budget, segments)
+        made = _with_rows(posterior, made, budget, segments)
+    if natural_groups is not None:
+        steps = posterior.steps(posterior.snapshots(natural_groups.size))
+        made["posterior_groups"] = xr.Dataset({"groups": xr.DataArray(natural_groups, steps)})
+    values = np.empty(table.cells.lower.shape)
+    for j, name in enumerate(table.encoding.numeric):
+        values[:, j] = as_floats(table.frame[name])
+    rows = {"row": np.arange(len(values))}
+    made["observed_data"] = _tables(posterior, rows, values, table.cells.codes)
+    made["prior"] = _by_draw(posterior, _prior_draws(posterior))
     return {name: group.assign_attrs(inference_library="gibbsmix") for name, group in made.items()}
 
 
-def _by_row(
-    posterior: Posterior, budget: Budget, segments: "Grouping | None"
+def _with_rows(
+    posterior: Posterior, whole: dict[str, xr.Dataset], budget: Budget, segments: "Grouping | None"
 ) -> dict[str, xr.Dataset]:
-    """The groups that lie on one thinning of the draws, and for a large table on some rows."""
+    """Add the groups that have rows. ArviZ pairs groups draw by draw, so all get one thinning."""
     encoding = posterior.table.encoding
     columns = len(encoding.numeric) + len(encoding.categorical)
     affordable = max(budget.numbers // (likelihood.LEAST_DRAWS * (1 + columns)), 1)
     # Which rows is a matter of the table alone, so that every prior's file scores the same ones.
-    order = np.random.default_rng(0).permutation(posterior.rows)
-    rows, scored = (
-        np.sort(order[:n]) for n in (affordable, max(affordable, budget.likelihood_rows))
-    )
-    most = min(
-        budget.numbers / (len(scored) + len(rows) * columns),
+    scored = spread_rows(posterior.rows, max(affordable, budget.likelihood_rows))
+    affordable = min(affordable, len(scored))
+    cheap = min(
+        budget.numbers / (len(scored) + affordable * columns),
         likelihood.affordable_draws(posterior, len(scored), budget.work),
     )
-    snapshots = posterior.snapshots(int(max(most, _least_draws(posterior))))
-    steps = posterior.steps(snapshots)
+    wanted = int(max(cheap, likelihood.LEAST_DRAWS))
+    faithful = faithful_thinning(posterior, wanted)
+    steps = posterior.steps(snapshots := faithful or posterior.snapshots(wanted))
+    if faithful:
+        made = {name: group.isel(draw=steps["draw"]) for name, group in whole.items()}
+    else:  # Without `log_prior`, ArviZ refuses to power-scale draws that it cannot pair.
+        made = {name: group for name, group in whole.items() if name != "log_prior"}
+    room = _MOST_OVERRUN * budget.numbers // (len(snapshots) * columns)
+    rows = scored[spread_rows(len(scored), max(min(affordable, room), 1))]
     log_likelihood = likelihood.by_chain(posterior, snapshots, scored, budget.dtype)
     replicated = posterior_tables(posterior, snapshots, rows)
     imagined = prior_tables(posterior, _PRIOR_TABLES, rows)
     first = {"chain": [0], "draw": range(_PRIOR_TABLES), "row": rows}
-    return {
+    return made | {
+        "unthinned": whole["posterior"],
         "log_likelihood": xr.Dataset(
             {"x": xr.DataArray(log_likelihood, steps | {"row": scored})},
             attrs={"rows_in_table": posterior.rows},
@@ -101,13 +116,6 @@ def _by_row(
         "prior_predictive": _simulated(posterior, first, *imagined),
         "posterior_summaries": _summaries(posterior, snapshots, log_likelihood, segments),
     }
-
-
-def _least_draws(posterior: Posterior) -> float:
-    """ArviZ fits a Pareto tail to 3 S / √ESS of S draws, with the ESS of all. It needs five."""
-    scalars = [x for x in posterior.draws.traces.values() if x.ndim == 2]
-    worth = max(x.var() / mcse(x) ** 2 if np.ptp(x) else x.size for x in scalars)
-    return max(likelihood.LEAST_DRAWS, 2 * math.sqrt(worth))
 
 
 def _summaries(

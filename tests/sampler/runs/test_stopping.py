@@ -10,8 +10,12 @@ from gibbsmix.api.fit import DEFAULT_PRIOR, lay_out_model
 from gibbsmix.api.sampling import Surroundings, finish
 from gibbsmix.sampler.chain.tuning import iteration_work
 from gibbsmix.sampler.runs import stopping
-from gibbsmix.sampler.runs.stopping import Settings, begin, go_on
+from gibbsmix.sampler.runs.stopping import Settings, Summaries, begin, go_on
 from gibbsmix.tables.table import prepare
+
+
+def with_error(error):
+    return Summaries(lambda run: error, lambda run: True)
 
 
 @pytest.fixture(scope="module")
@@ -31,22 +35,22 @@ def work(model, run):
 def test_a_run_that_cannot_converge_goes_on_only_for_a_density_within_reach(cdnow):
     model, run = cdnow
     settings = Settings(budget=5 * work(model, run))
-    assert not go_on(model, run.copy(), settings, lambda run: 0.0)
-    assert go_on(model, run.copy(), settings, lambda run: 0.07)
-    assert not go_on(model, run.copy(), settings, lambda run: 1.0)
+    assert not go_on(model, run.copy(), settings, with_error(0.0))
+    assert go_on(model, run.copy(), settings, with_error(0.07))
+    assert not go_on(model, run.copy(), settings, with_error(1.0))
 
 
 def test_a_run_that_may_yet_converge_goes_on_unless_its_table_is_large(cdnow, monkeypatch):
     model, run = cdnow
     settings = Settings(budget=200 * work(model, run))
-    assert go_on(model, run.copy(), settings, lambda run: 0.0)
+    assert go_on(model, run.copy(), settings, with_error(0.0))
     monkeypatch.setattr(stopping, "_LARGE_TABLE", model.rows)
-    assert not go_on(model, run.copy(), settings, lambda run: 0.0)
+    assert not go_on(model, run.copy(), settings, with_error(0.0))
 
 
 def test_no_run_outlasts_its_budget(cdnow):
     model, run = cdnow
-    assert not go_on(model, run.copy(), Settings(budget=work(model, run)), lambda run: 0.06)
+    assert not go_on(model, run.copy(), Settings(budget=work(model, run)), with_error(0.06))
 
 
 @pytest.mark.parametrize("seed", range(20))

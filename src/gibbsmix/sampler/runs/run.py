@@ -12,11 +12,12 @@ from gibbsmix.sampler.chain.model import Model
 from gibbsmix.sampler.chain.state import Output, State
 from gibbsmix.sampler.chain.tuning import Goal
 
-# The memory budget, over all chains: 8 MB of labels and 16 MB of statistics.
-_PARTITION_CELLS, _SNAPSHOT_NUMBERS = 2**23, 2**21
+# The memory budget, over all chains: 32 MB of labels and 32 MB of statistics.
+_PARTITION_CELLS, _SNAPSHOT_NUMBERS = 2**25, 2**22
 _MOST_SNAPSHOTS = 4096  # No summary gains from more.
 # On all but a tiny table this many partitions are enough, and more would only swell its file.
-_ENOUGH_PARTITIONS, _ENOUGH_CELLS = 1000, 2**21
+# At least half of them are kept, which is as few as can still show that a run has converged.
+_ENOUGH_PARTITIONS, _ENOUGH_CELLS = 2048, 2**21
 _LEAST_PER_CHAIN = 16  # Whatever the budget.
 
 # One partition gives sums that differ in their last bits with the order of their terms, and R-hat

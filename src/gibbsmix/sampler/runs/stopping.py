@@ -5,6 +5,7 @@ Work is over all chains, in the rough nanoseconds of `iteration_work`.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -97,21 +98,28 @@ def check_room(model: Model, chains: int, draws: int) -> None:
         )
 
 
-def go_on(
-    model: Model, run: Run, settings: Settings, density_error: Callable[[Run], float]
-) -> bool:
+class Summaries(NamedTuple):
+    """What a run asks of its stored draws, which only the layer above can read."""
+
+    density_error: Callable[[Run], float]
+    show_convergence: Callable[[Run], bool]
+    """Whether they would convince ArviZ by themselves, as they must in an export."""
+
+
+def go_on(model: Model, run: Run, settings: Settings, summaries: Summaries) -> bool:
     """Give a run that has met its goal a further one, if that could change the answer."""
     traces = run.traces(model)
     verdict = judge(traces, run.partitions())
-    if verdict.converged:
-        run.verdict = verdict
-        return False
     each = iteration_work(model, model.rows, float(traces["k"].mean()))
     spent = each * run.goal.iterations * len(run.chains)
     budget = settings.budget or (_SMALL_BUDGET if model.rows < _SMALL_TABLE else _BUDGET)
+    if verdict.converged and (spent * _MOST_GROWTH > budget or summaries.show_convergence(run)):
+        run.verdict = verdict
+        return False
     shortfall = verdict.shortfall
-    if model.rows >= _LARGE_TABLE or spent * shortfall > settings.hope * budget:
-        run.verdict = verdict._replace(density_error=density_error(run))
+    is_hopeless = model.rows >= _LARGE_TABLE or spent * shortfall > settings.hope * budget
+    if is_hopeless and not verdict.converged:
+        run.verdict = verdict._replace(density_error=summaries.density_error(run))
         shortfall = (run.verdict.density_error / MOST_DENSITY_ERROR) ** 2
         budget = settings.budget or max(_DENSITY_BUDGET, _DENSITY_ITERATIONS * each)
         if shortfall <= 1 or spent * shortfall > settings.hope * budget:
