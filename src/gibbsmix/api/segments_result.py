@@ -8,14 +8,18 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from gibbsmix.api.partitions import is_partitioned, score_lazily
-from gibbsmix.core.errors import InputError, warn
+from gibbsmix.core.errors import DataWarning, InputError, warn
 from gibbsmix.core.files import PathLike
+from gibbsmix.core.messages import Option
 from gibbsmix.core.threads import one_blas_thread
-from gibbsmix.report import segments_text
+from gibbsmix.report import effects_text, segments_text
 from gibbsmix.segments.alignment import align
+from gibbsmix.segments.arms import imbalance, read_arms
+from gibbsmix.segments.effects import effects
 from gibbsmix.segments.explanation import explain
 from gibbsmix.segments.handover.scorecard import Scorecard, fit_scorecard
 from gibbsmix.segments.mix import segment_mix
+from gibbsmix.segments.outcomes import fair_labels, read_outcome
 from gibbsmix.segments.record import Segmentation
 from gibbsmix.segments.scoring import find_drift, score_part
 from gibbsmix.storage import netcdf
@@ -78,6 +82,42 @@ class Segments(Segmentation):
         fitted = self.fitted("mix")
         levels = as_labels(align(by, fitted.labels.index, fitted.frame, "by"))
         return segment_mix(levels, fitted.labels, fitted.gate.weighted(fitted.weights))
+
+    def effects(self, outcome: Any, treatment: Any, control: Any = None) -> pd.DataFrame:
+        """What a campaign did in each segment. It is a cause only if the arms were random.
+
+        Args:
+            outcome: An amount or a yes/no, in any form that `summarize` takes.
+            treatment: Each customer's arm, in any such form. Neither may have been modelled.
+            control: The label of the arm to compare with. By default the one that is plainly
+                named so, such as `control`, `holdout`, `no e-mail` or 0.
+
+        Returns:
+            A row per segment and arm: the `effect`, which is the arm's `mean` less the
+            `control_mean`; its 95% interval from `lower` to `upper`; the `customers` and
+            `control_customers`; and a `note` on any figure that is NaN. `attrs["differs"]` is
+            true if effects differ between segments at the 5% level, and `attrs["p_value"]` is NaN
+            where that cannot be tested. `attrs["overall"]` has each arm's effect and interval over
+            all segments, and `attrs["imbalance"]` lists what differs between the arms.
+
+        Warns:
+            DataWarning: The arms differ in the modelled columns, or in their mix of segments.
+        """
+        fitted, used = self.fitted("effect"), [*self.encoding.numeric, *self.encoding.categorical]
+        known = fitted.labels.index, fitted.frame
+        arms = read_arms(treatment, control, *known, fitted.gate, used)
+        values = read_outcome(outcome, *known, used)
+        labels = fair_labels(values, fitted.labels, fitted.crossed)
+        gate = fitted.gate.weighted(fitted.weights)
+        table = effects(values, arms, labels.to_numpy(), self.numbers, gate)
+        differing = imbalance(arms, labels.to_numpy(), fitted.frame[used])
+        table.attrs |= {"crossed": labels is not fitted.labels, "imbalance": differing}
+        if differing:
+            table.attrs["overall"] = {}  # It would compare unlike customers.
+            left_out = {name: "ignore" for name in used if repr(name) in differing[:4]}
+            remedy = ("If it is that, fit with ", Option("columns", left_out)) if left_out else ()
+            warn(DataWarning(effects_text.about_imbalance(differing), *remedy))
+        return table
 
     def to_sql(
         self,

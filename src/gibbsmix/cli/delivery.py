@@ -1,6 +1,6 @@
 """The results of `fit` and `compare`, as files, as text and as JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from gibbsmix.cli.folder import RESULTS, TRACE, Folder
 from gibbsmix.cli.job import Job
 from gibbsmix.core.messages import Spelling
 from gibbsmix.core.words import sentence, wrap
-from gibbsmix.report import comparison_text, fit_text, segments_text
+from gibbsmix.report import comparison_text, effects_text, fit_text, segments_text
 from gibbsmix.report.assessment import other_segments
 from gibbsmix.report.column_notes import about_left_out, column_table
 from gibbsmix.report.page import Report
@@ -31,6 +31,7 @@ def file_names(job: Job, compared: bool) -> list[str]:
     noisy = job.saved.posterior.table.encoding.errors if job.is_saved else job.modelling.errors
     wanted = {
         "outcome.csv": job.outcome is not None,
+        "effects.csv": job.treatment is not None,
         "migration.csv": job.like is not None,
         "estimates.csv": bool(noisy),
         "moves.csv": job.like is not None and job.like.assigned is not None,
@@ -56,6 +57,7 @@ class Delivery:
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables that hold no customer. Each is a CSV file, and a key of the JSON."""
         outcome, by, segments = self.job.outcome, self.job.segmenting.by, self.segments
+        arms, control = self.job.treatment, self.job.segmenting.control
         tables = {
             "profiles": segments.profiles,
             "rules": segments.rules(),
@@ -63,6 +65,7 @@ class Delivery:
             "k_posterior": self.fit.k_posterior(),
             "migration": segments.migration,
             "outcome": None if outcome is None else segments.summarize(outcome),
+            "effects": None if arms is None else segments.effects(outcome, arms, control),
             "comparison": None if self.comparison is None else self.comparison.table,
         }
         return {name: table for name, table in tables.items() if table is not None}
@@ -73,7 +76,8 @@ class Delivery:
         compared = None if self.comparison is None else self.comparison.record
         title = None if self.job.is_saved else self.job.file.name
         means, mix = self.tables.get("outcome"), self.tables.get("mix")
-        return Report(self.fit.record, self.segments, means, compared, title, self.spelling, mix)
+        report = Report(self.fit.record, self.segments, means, compared, title, self.spelling, mix)
+        return replace(report, effects=self.tables.get("effects"))
 
     def write(self, out: Folder) -> list[str]:
         """Write the files, and return their names."""
@@ -120,8 +124,9 @@ class Delivery:
         closing = "Nothing was saved: add --out DIR for the assignments, the model and a report."
         pages = [
             segments_text.summary(self.segments, self.spelling),
+            effects_text.summary(self.report.effects, self.segments.noun)
+            or segments_text.outcome(self.report.means, self.segments.noun),
             wrap(about_left_out(self.report.telling, self.spelling)),
-            segments_text.outcome(self.report.means, self.segments.noun),
             segments_text.mix(self.report.mix),
             segments_text.migration(self.segments.migration),
             wrap(other_segments(self.segments, self.report.comparison)),
@@ -153,6 +158,10 @@ class Delivery:
             "columns": column_table(fit.record, self.report.telling, self.spelling),
             "diagnostics": fit.diagnostics().rename_axis("quantity"),
         }
+        if (effects := self.tables.get("effects")) is not None:
+            facts["campaign"] = {
+                x: effects.attrs[x] for x in ("control", "differs", "p_value", "imbalance")
+            }
         if self.comparison is None:
             return facts
         findings = zip(self.comparison.verdict, self.comparison.record.findings, strict=True)

@@ -82,12 +82,13 @@ def _fit_options(job: Job) -> dict[str, Any]:
 
 
 def _columns(job: Job) -> dict[str, str]:
-    """`--columns`, with the outcome and the weights kept out of the model."""
+    """`--columns`, with the outcome, the treatment and the weights kept out of the model."""
     columns = inputs.column_requests(job.modelling.columns or [], list(job.frame.columns))
-    if name := job.column("outcome"):
-        if columns.get(name, "ignore") not in ("describe", "ignore"):
-            raise InputError(f"{name!r} is the outcome, so it cannot be in --columns")
-        columns[name] = "ignore"
+    for option in ("outcome", "treatment"):
+        if name := job.column(option):
+            if columns.get(name, "ignore") not in ("describe", "ignore"):
+                raise InputError(f"{name!r} is the {option}, so it cannot be in --columns")
+            columns[name] = "ignore"
     if name := job.column("weights"):
         columns.setdefault(name, "describe")
     return columns

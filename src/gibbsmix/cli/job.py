@@ -78,6 +78,11 @@ class Job:
         return self._values("outcome")
 
     @cached_property
+    def treatment(self) -> Values:
+        """The arms of `--treatment`."""
+        return self._values("treatment")
+
+    @cached_property
     def weights(self) -> Values:
         """Those of `--weights`."""
         return self._values("weights")
@@ -90,7 +95,7 @@ class Job:
     @property
     def files(self) -> list[Path]:
         """Every file that the command reads."""
-        files = [self.file, *filter(None, map(self._file, ("outcome", "weights")))]
+        files = [self.file, *filter(None, map(self._file, ("outcome", "treatment", "weights")))]
         if (like := self.segmenting.like) is not None:
             files.append(like / "model.nc" if like.is_dir() else like)
         return files

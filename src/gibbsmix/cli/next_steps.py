@@ -45,12 +45,13 @@ class NextSteps:
     def _saved_fit_suffices(self) -> bool:
         """It holds no other prior, no outcome that was kept out, and no way to read a file."""
         outcome = self.job.outcome
-        if self.compared or (isinstance(outcome, pd.Series) and not self.job.is_saved):
+        is_column = any(isinstance(x, pd.Series) for x in (outcome, self.job.treatment))
+        if self.compared or (is_column and not self.job.is_saved):
             return False
         weights = self.job.weights
         if isinstance(weights, pd.Series) and weights.name not in self.fit.posterior.table.frame:
             return False
-        has_files = any(isinstance(x, pd.DataFrame) for x in (outcome, weights))
+        has_files = any(isinstance(x, pd.DataFrame) for x in (outcome, weights, self.job.treatment))
         return not has_files or self.job.reading == Reading()
 
     def _again(self, verb: str, **changes: Any) -> str:

@@ -144,6 +144,15 @@ class Segmenting:
             None, "Cut the segments to differ in --outcome, or in --holdout's spend.", "--guide"
         ),
     ] = False
+    treatment: Annotated[
+        str | None,
+        _segment(
+            "COLUMN|FILE", "A campaign's arms, never fitted on: show their effects on --outcome."
+        ),
+    ] = None
+    control: Annotated[
+        str | None, _segment("LABEL", "The arm to compare with, unless it is plainly named so.")
+    ] = None
     weights: Annotated[
         str | None,
         _segment(

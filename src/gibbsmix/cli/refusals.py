@@ -10,6 +10,7 @@ from gibbsmix.cli.options import Modelling, Ordering, Reading, Sampling
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Option
 from gibbsmix.segments.alignment import align, refuse_modelled
+from gibbsmix.segments.arms import read_arms
 from gibbsmix.segments.assembly import read_weights
 from gibbsmix.segments.mix import segment_mix
 from gibbsmix.segments.outcomes import read_outcome
@@ -22,8 +23,12 @@ def check_options(job: Job) -> None:
     asked, holdout = job.segmenting, job.ordering.holdout
     if asked.outcome is not None and holdout is not None:
         raise InputError("--holdout makes the outcome, so it cannot go with --outcome")
-    if asked.guide and asked.outcome is None and holdout is None:
-        raise InputError("--guide needs an outcome", "Add --outcome, or --holdout for order lines")
+    for option in ("guide", "treatment"):
+        if getattr(asked, option) and asked.outcome is None and holdout is None:
+            remedy = "Add --outcome, or --holdout for order lines"
+            raise InputError(f"--{option} needs an outcome", remedy)
+    if asked.control is not None and asked.treatment is None:
+        raise InputError("--control names an arm of --treatment, which is not given")
     if asked.guide and job.wanted == "natural":
         raise InputError("--guide makes tiers, so it cannot go with --segments natural")
 
@@ -66,6 +71,10 @@ def check_table(job: Job, table: Table) -> None:
         with _blaming(f"--outcome {asked.outcome}"):
             read_outcome(job.outcome, table.ids, table.frame, [])
         refuse_modelled(job.outcome, table.ids, table.frame, table.encoding.categorical)
+    if job.treatment is not None:
+        used = [*table.encoding.numeric, *table.encoding.categorical]
+        refuse_modelled(job.outcome, table.ids, table.frame, used)
+        read_arms(job.treatment, asked.control, table.ids, table.frame, table.gate, used)
 
 
 @contextmanager

@@ -17,7 +17,14 @@ from gibbsmix.core.privacy import CROWD
 from gibbsmix.core.words import counted, plural, sentence, singular
 from gibbsmix.posterior import traces
 from gibbsmix.posterior.checking import predictive_check
-from gibbsmix.report import assessment, page_geometry, palette, run_text, segments_text
+from gibbsmix.report import (
+    assessment,
+    effects_text,
+    page_geometry,
+    palette,
+    run_text,
+    segments_text,
+)
 from gibbsmix.report.column_notes import about_left_out, column_table
 from gibbsmix.report.comparison_text import caption, figures, rounded
 from gibbsmix.report.customer_map import ASPECT, customer_map
@@ -44,6 +51,8 @@ class Report:
     spelling: Spelling = str
     mix: pd.DataFrame | None = None
     """From `Segments.mix`."""
+    effects: pd.DataFrame | None = None
+    """From `Segments.effects`. They take the place of `means`, whose lift would mislead."""
 
     @functools.cached_property
     def telling(self) -> dict[str, float]:
@@ -120,6 +129,7 @@ def _environment() -> jinja2.Environment:
         "geometry": page_geometry,
         "run_text": run_text,
         "text": segments_text,
+        "effects_text": effects_text,
         "counted": counted,
         "plural": plural,
         "TIER": TIER,

@@ -43,6 +43,12 @@ def spans(table: pd.DataFrame) -> list[Span]:
     return [Span(label, tuple(figures), own) for (label, *figures), own in rows]
 
 
+def spans_about_zero(table: pd.DataFrame) -> tuple[list[Span], float]:
+    """`spans` on a scale that holds zero, and the place of zero."""
+    *own, zero = spans(pd.concat([table, table.iloc[:1].map(lambda _: 0.0)]))
+    return own, float(zero.places[0])
+
+
 def panels(segments: Segmentation) -> tuple[list[Panel], list[Panel]]:
     """The modelled columns, those that separate segments most first, and the describing ones."""
     profiles, frame = segments.profiles, segments.fitted("report").frame

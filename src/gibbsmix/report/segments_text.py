@@ -120,7 +120,7 @@ def outcome(means: pd.DataFrame | None, noun: str) -> str:
         "lift": means["lift"].map(times),
         "of total": means["share"].map(percent),
     }
-    return "\n".join([f"The {means.columns.name}", *_aligned(columns), wrap(about_outcome(means))])
+    return "\n".join([f"The {means.columns.name}", *aligned(columns), wrap(about_outcome(means))])
 
 
 def mean_speller(means: pd.DataFrame) -> Callable[[float], str]:
@@ -151,10 +151,10 @@ def about_outcome(means: pd.DataFrame) -> str:
 
 def _named(columns: dict[str, "pd.Series[str]"], segments: Segmentation) -> list[str]:
     names = ["name", *full_names(segments).values()]
-    return list(map("{}  {}".format, _aligned(columns), names))
+    return list(map("{}  {}".format, aligned(columns), names))
 
 
-def _aligned(columns: dict[str, "pd.Series[str]"]) -> list[str]:
+def aligned(columns: dict[str, "pd.Series[str]"]) -> list[str]:
     """A line of titles and one for each segment, after its number."""
     numbers = next(iter(columns.values())).index
     cells = [["    ", *map(str, numbers)], *([title, *texts] for title, texts in columns.items())]

@@ -53,12 +53,12 @@ def find_amounts(table: Table) -> list[str]:
 def _adds_up(name: str, column: pd.Series, kind: str) -> bool:
     spelled = _PERIOD.sub("", words(name))
     is_positive = column.sum() > 0.8 * column.abs().sum()  # A few refunds, and no more.
-    if kind in ("rating", "bounded", "share", "error") or _NEVER.search(spelled) or not is_positive:
+    if kind in ("rating", "share", "error") or _NEVER.search(spelled) or not is_positive:
         return False
     is_whole, is_large = (column.dropna() % 1 == 0).all(), column.max() > _SCALE_TOP
     if is_whole and _COUNTED.search(spelled):
         return True
     if names_revenue(name):
         return bool(is_large or not is_whole)
-    has_long_tail = is_large and column.std() >= _LONG_TAIL * column.mean()
+    has_long_tail = is_large and kind != "bounded" and column.std() >= _LONG_TAIL * column.mean()
     return bool(has_long_tail) and not re.search(rf"\b{_TIME}\b", spelled)

@@ -20,8 +20,6 @@ from gibbsmix.posterior.posterior import CREDIBLE
 TAIL = (1 - CREDIBLE) / 2
 LEAST_CARRIERS = 7
 """A mean that rests on fewer customers' worth of departures from the median gets no interval."""
-_UNSEEN = 2.5
-"""The customer whom a sample lacks lies this many times skewness × sd from the mean."""
 _LEAST_TAIL = 10
 """The fewest values to which a tail is fitted."""
 
@@ -41,13 +39,18 @@ class Estimate(NamedTuple):
         return Estimate(value, value - below, value + above)
 
 
-def rate(values: Floats, weights: Floats) -> Estimate:
-    """The mean of zeros and ones. It has an interval however rare either is."""
+def rate(values: Floats, weights: Floats, least: float = 0) -> Estimate:
+    """The mean of zeros and ones. It has an interval if at least so many are of each."""
     share, size = float(np.average(values, weights=weights)), rate_size(values, weights)
     yes, no = size * share, size * (1 - share)
-    lower = betaincinv(yes, no + 1, TAIL) if yes else 0.0
-    upper = betaincinv(yes + 1, no, 1 - TAIL) if no else 1.0
-    return Estimate(share, float(lower), float(upper))
+    if min(yes, no) < least - 1e-9:
+        return Estimate(share)
+
+    def lowest(these: float, others: float) -> float:
+        bound = float(betaincinv(these, others + 1, TAIL)) if these else 0.0
+        return bound * _allowing_for_selection(these, least) if least else bound
+
+    return Estimate(share, lowest(yes, no), 1 - lowest(no, yes))
 
 
 def rate_size(values: Floats, weights: Floats) -> float:
@@ -70,7 +73,9 @@ def amount(values: Floats, weights: Floats) -> Estimate:
     unit = np.abs(parts).max()  # Cubes of the values themselves could overflow.
     freedom = max(effective_size(shares**2) - 1, 1)  # Satterthwaite's.
     parts, t = parts / unit, float(stdtrit(freedom, 1 - TAIL))
-    unseen = _UNSEEN * np.sum(parts**3) / np.sum(parts**2)
+    # The customer whom the sample lacks lies a multiple of skewness × sd from the mean. A small
+    # sample understates the skewness most. The multiple was set on simulated log-normals.
+    unseen = (2 + 10 / math.sqrt(size)) * np.sum(parts**3) / np.sum(parts**2)
     ends = []
     for side in (-1, 1):
         own = np.append(side * parts, max(side * unseen, 0))

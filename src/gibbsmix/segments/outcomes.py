@@ -19,7 +19,9 @@ from gibbsmix.tables.read.values import as_floats, as_numbers
 FEW_CARRY = "no interval: a few carry the mean, or none differs"
 WITHHELD = "withheld: it would give away the values of a few"
 
-_FLAGS = dict.fromkeys(("true", "yes", "y"), "1") | dict.fromkeys(("false", "no", "n"), "0")
+FLAGS = dict.fromkeys(("true", "yes", "y"), "1") | dict.fromkeys(("false", "no", "n"), "0")
+_ALIKE = 0.5
+"""An outcome with this R² in ranks with the guide, such as its log, is flattered as well."""
 _SKEWED = 2.0
 """An exponential's skewness. Beyond it, a few rows hold most of an amount's variance."""
 
@@ -29,7 +31,7 @@ def as_values(given: Any, ids: pd.Index, frame: pd.DataFrame, what: str) -> "pd.
     values = align(given, ids, frame, what)
     if not pd.api.types.is_numeric_dtype(values):
         text = as_text(values)
-        values = text.mask(text.str.casefold().isin(_FLAGS), text.str.casefold().map(_FLAGS))
+        values = text.mask(text.str.casefold().isin(FLAGS), text.str.casefold().map(FLAGS))
     return pd.Series(as_numbers(values), name=values.name)
 
 
@@ -56,20 +58,34 @@ def evened(outcome: "pd.Series[float]") -> "pd.Series[float]":
     return outcome
 
 
+def fair_labels(
+    outcome: "pd.Series[float]", labels: "pd.Series[int]", crossed: pd.DataFrame | None
+) -> "pd.Series[int]":
+    """The labels by which to judge an outcome: the cross-fitted ones, if it guided the segments."""
+    if crossed is not None and outcome.rank().corr(crossed["outcome"].rank()) ** 2 > _ALIKE:
+        return crossed["segment"]
+    return labels
+
+
 def is_rate(values: Floats) -> bool:
     """Whether every value is a yes or a no."""
     return bool(np.isin(values, (0, 1)).all())
 
 
-def group_means(values: Floats, groups: Ints, size: int, gate: Gate) -> list[Estimate]:
-    """Each group's mean with its interval, as far as the gate shows it. No value is missing."""
-    is_flag, floor = is_rate(values), 0.0 if values.min() >= 0 else -math.inf
+def group_means(
+    values: Floats, groups: Ints, size: int, gate: Gate, least: int = 0
+) -> list[Estimate]:
+    """Each group's mean with its interval, as far as the gate shows it. No value is missing.
+
+    A rate has an interval only with `least` who say yes, and as many who say no.
+    """
+    is_flag, floor = is_rate(values), 0.0 if values.min(initial=0) >= 0 else -math.inf
     shown = gate.crowded(groups, size) if is_flag else gate.summable(values, groups, size)
     means = [Estimate(math.nan)] * size
     for group in np.flatnonzero(shown):
         rows = groups == group
         own = gate[rows].per_person(values[rows])
-        mean = intervals.rate(*own) if is_flag else intervals.amount(*own)
+        mean = intervals.rate(*own, least) if is_flag else intervals.amount(*own)
         means[group] = mean._replace(lower=floor) if mean.lower < floor else mean
     return means
 
