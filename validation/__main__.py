@@ -8,7 +8,16 @@ import time
 from functools import partial
 from pathlib import Path
 
-from validation import columns, convergence, endurance, growth, joint, planted, toy_samples
+from validation import (
+    columns,
+    convergence,
+    endurance,
+    growth,
+    intervals,
+    joint,
+    planted,
+    toy_samples,
+)
 
 CHECKS = {
     "joint": joint.joint_distribution,
@@ -18,6 +27,7 @@ CHECKS = {
     "growth": growth.growth_of_k,
     "columns": columns.idle_and_wide,
     "errors": columns.known_errors,
+    "intervals": intervals.coverage,
     "endurance": endurance.million_sweeps,
     "planted": planted.planted_errors,
 }

@@ -7,6 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from gibbsmix.api.fit_result import Fit
+from gibbsmix.api.large import SampledFit, draw_sample
+from gibbsmix.api.partitions import is_partitioned
 from gibbsmix.api.sampling import Surroundings, finish
 from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.core.files import PathLike
@@ -41,6 +43,7 @@ def fit(
     draws: int | None = None,
     warmup: int | None = None,
     thin: int = 1,
+    wait_for_k: bool = True,
     seed: int | None = None,
     progress: bool = True,
     executor: Executor | None = None,
@@ -49,7 +52,8 @@ def fit(
     """Sample the posterior of a mixture of Gaussians.
 
     Args:
-        data: A path, a DataFrame or an array.
+        data: A path, a DataFrame or an array. Of a Dask DataFrame, a random sample of at most
+            200,000 rows is fitted, and `segments()` counts sizes and shares on every row.
         prior: The prior on partitions, or its notation, such as `"py(0.25,1)"`. The default is
             `DirichletProcess(Gamma(2, 4))`.
         base: The law of a cluster. The default learns it from the data.
@@ -64,6 +68,8 @@ def fit(
             will not and the density has settled.
         warmup: Iterations before the first draw.
         thin: Iterations per kept draw. A run with no `draws` thins further as it grows long.
+        wait_for_k: If false, a run on 1,000 rows or more goes on for K only where that is quick,
+            as the command's does. The segments need only the density.
         seed: One seed gives one result on one platform, whatever the threads or the executor.
         progress: Show a bar, on a terminal or in a notebook.
         executor: Where chains run. Threads by default.
@@ -78,7 +84,8 @@ def fit(
     Warns:
         ConvergenceWarning: The run was too short, or was interrupted.
     """
-    settings = Settings(chains, draws, warmup, thin)
+    settings = Settings(chains, draws, warmup, thin, wait_for_k=wait_for_k)
+    data, whole = draw_sample(data) if is_partitioned(data) else (data, None)
     is_default = base in (None, Gaussian())
     table = prepare(data, columns=columns, id=id, raw=raw, default_base=is_default, errors=errors)
     prior, base = (
@@ -88,7 +95,7 @@ def fit(
     saver = open_checkpoint(checkpoint, table, prior, base, settings, seed)
     result = fit_table(table, prior, base, settings, seed, Surroundings(progress, executor, saver))
     result.warn()
-    return result
+    return result if whole is None else SampledFit.of(result, whole)
 
 
 def open_checkpoint(

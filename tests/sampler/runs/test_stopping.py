@@ -48,6 +48,17 @@ def test_a_run_that_may_yet_converge_goes_on_unless_its_table_is_large(cdnow, mo
     assert not go_on(model, run.copy(), settings, with_error(0.0))
 
 
+def test_one_who_does_not_wait_for_k_goes_on_only_if_that_is_quick(cdnow, monkeypatch):
+    model, run = cdnow
+    monkeypatch.setattr(stopping, "_BUDGET", 200 * work(model, run))
+    hasty = Settings(wait_for_k=False)
+    assert go_on(model, run.copy(), Settings(), with_error(0.0))
+    assert not go_on(model, run.copy(), hasty, with_error(0.0))
+    assert go_on(model, run.copy(), hasty, with_error(0.06))
+    monkeypatch.setattr(stopping, "_QUICK_TABLE", model.rows + 1)
+    assert go_on(model, run.copy(), hasty, with_error(0.0))
+
+
 def test_no_run_outlasts_its_budget(cdnow):
     model, run = cdnow
     assert not go_on(model, run.copy(), Settings(budget=work(model, run)), with_error(0.06))

@@ -32,6 +32,7 @@ _FIXED_WARMUP = 100, 1000  # The fewest and most iterations before a given numbe
 # For K. A small table's is worth most of a minute of one core. From this many rows, K converges
 # soon where the clusters are real, and else hardly at all, while people wait for their segments.
 _SMALL_BUDGET, _BUDGET, _SMALL_TABLE = 40e9, 15e9, 2000
+_QUICK_BUDGET, _QUICK_TABLE = 3e9, 1000  # For one who does not wait for K, and from how many rows.
 _HOPE = 2.0  # The work that a run says it needs is uncertain by about this factor.
 _LARGE_TABLE = 20_000  # From this many rows K is so slow that a run never waits for it.
 # For the density, or this many iterations if that is more. Chains that would need longer are in
@@ -59,6 +60,7 @@ class Settings:
     """The most work to spend, where `draws` is not given."""
     hope: float = _HOPE
     """A run gives up on K once it seems to need this many times its budget."""
+    wait_for_k: bool = True
 
     def __post_init__(self) -> None:
         for name, least in (("chains", 1), ("draws", 1), ("warmup", 0), ("thin", 1)):
@@ -112,7 +114,7 @@ def go_on(model: Model, run: Run, settings: Settings, summaries: Summaries) -> b
     verdict = judge(traces, run.partitions())
     each = iteration_work(model, model.rows, float(traces["k"].mean()))
     spent = each * run.goal.iterations * len(run.chains)
-    budget = settings.budget or (_SMALL_BUDGET if model.rows < _SMALL_TABLE else _BUDGET)
+    budget = settings.budget or _budget_for_k(model.rows, settings.wait_for_k)
     if verdict.converged and (spent * _MOST_GROWTH > budget or summaries.show_convergence(run)):
         run.verdict = verdict
         return False
@@ -132,6 +134,12 @@ def go_on(model: Model, run: Run, settings: Settings, summaries: Summaries) -> b
     )
     _lengthen(model, run, settings, max(growth, _LEAST_GROWTH), verdict.shortfall)
     return True
+
+
+def _budget_for_k(rows: int, waits: bool) -> float:
+    if rows >= _QUICK_TABLE and not waits:
+        return _QUICK_BUDGET
+    return _SMALL_BUDGET if rows < _SMALL_TABLE else _BUDGET
 
 
 def _lengthen(model: Model, run: Run, settings: Settings, growth: float, shortfall: float) -> None:
