@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import gibbsmix as gm
-from tests.fits import customers
+from tests.fits import ROOT, customers
 
 
 def commands(*texts):
@@ -70,3 +70,9 @@ def test_repeated_rows_are_blamed_and_not_the_chains(run):
     for text in (out, err):
         assert "180 rows belong to 90 customers" in " ".join(text.split())
         assert "Keep one row for each" in " ".join(text.split())
+
+
+def test_a_run_that_is_far_from_converging_is_promised_no_length(run):
+    out = " ".join(run(f"fit {ROOT / 'data' / 'cdnow_1997.csv'} SHORT").out.split())
+    assert "cannot tell how long K would take" in out
+    assert not re.search("times as many|--extend|--draws 5", out)

@@ -47,3 +47,11 @@ def test_k_levels_off_on_gaussian_groups():
 
 def test_a_tiny_table_cannot_tell():
     assert short_fit(groups(9, 1)[0]).k_growth().attrs["finding"] == "cannot tell"
+
+
+def test_a_level_k_that_may_be_anything_from_1_to_9_is_no_count():
+    """That is the posterior for one Gaussian of 800 rows."""
+    vague = KDraws(np.resize([1.0, 2, 2, 3, 3, 4, 5, 9], (2, 80)), True)
+    found = growth({200: [vague] * 3, 400: [vague] * 3, 800: [vague]})
+    assert found.finding == "cannot tell"
+    assert "from 1 to 9. The rows need only 1 Gaussian," in found.verdict

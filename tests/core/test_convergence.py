@@ -99,3 +99,11 @@ def test_the_draws_that_are_asked_for_are_about_enough():
 @pytest.mark.parametrize("rows", [60, 4000])
 def test_a_few_draws_are_not_converged(rows, draws):
     assert not judge({"k": np.ones((4, draws))}, held([np.zeros(rows, int)] * 4, draws)).converged
+
+
+def test_chains_that_are_far_from_mixing_give_no_length():
+    labels = held([np.zeros(9, int)] * 4)
+    assert judge({"k": chains(0.97, 2000)}, labels).is_estimable
+    verdict = judge({"k": chains(0.9999, 2000)}, labels)
+    assert not verdict.is_estimable
+    assert verdict.more_draws == 2000

@@ -1,4 +1,4 @@
-"""How K changes with the number of rows: whether it counts groups, or the tiles of a shape."""
+"""How K changes with the number of rows: whether a fixed number of Gaussians draws the table."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from gibbsmix.core.arrays import Floats
-from gibbsmix.posterior.traces import estimate_k
+from gibbsmix.core.words import counted
+from gibbsmix.posterior.traces import k_interval
 
 LEAST_ROWS = 100
 """On fewer rows than this, K says more of the prior than of the table."""
@@ -17,6 +18,8 @@ LEVELS_OFF, KEEPS_GROWING, CANNOT_TELL = "levels off", "keeps growing", "cannot 
 # Over two doublings. Gaussian groups gain only a stray cluster or so, and real customer tables
 # gain a half or more.
 _MOST_RISE = 1.25
+# The ratio of the ends of K's interval. Beyond it, most of K is clusters that no row needs.
+_MOST_WIDTH = 3
 
 
 class KDraws(NamedTuple):
@@ -45,13 +48,13 @@ def doubling_sizes(rows: int) -> list[int]:
 
 def growth(fits: Mapping[int, Sequence[KDraws]]) -> Growth:
     """From the fits of each size, smallest first, which end with the whole table's."""
-    rows = {}
+    rows, intervals = {}, {}
     for size, own in fits.items():
         # Every subsample counts the same, however long its chains were.
         levels = (np.arange(1000) + 0.5) / 1000
         pooled = np.array([np.quantile(fit.k, levels, method="inverted_cdf") for fit in own])
-        converged = all(fit.converged for fit in own)
-        ends = estimate_k(pooled, converged).interval or (math.nan, math.nan)
+        converged, intervals[size] = all(fit.converged for fit in own), k_interval(pooled)
+        ends = intervals[size] if converged else (math.nan, math.nan)
         rows[size] = np.mean([fit.k.mean() for fit in own]), *map(float, ends), converged
     columns = ["mean", "lower", "upper", "converged"]
     table = pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("rows")
@@ -59,18 +62,27 @@ def growth(fits: Mapping[int, Sequence[KDraws]]) -> Growth:
         why = f"Whether K levels off cannot be told from fewer than {LEAST_ROWS} rows."
         return Growth(table, CANNOT_TELL, why)
     means = [fit.k.mean() for fit in fits[table.index[-3]]]
-    return Growth(table, *_judge(table.iloc[[-3, -1]], np.std(means, ddof=1) / len(means) ** 0.5))
+    error = np.std(means, ddof=1) / math.sqrt(len(means))
+    return Growth(table, *_judge(table.iloc[[-3, -1]], error, intervals[table.index[-1]]))
 
 
-def _judge(ends: pd.DataFrame, error: float) -> tuple[str, str]:
+def _judge(ends: pd.DataFrame, error: float, interval: tuple[int, int]) -> tuple[str, str]:
     """From a quarter of the table, whose mean has this standard error, and the whole of it."""
-    (few, many), (before, after) = ends.index, ends["mean"]
+    (few, many), (before, after), (least, most) = ends.index, ends["mean"], interval
     figures = f"its mean is {before:.1f} on {few:,} rows and {after:.1f} on all {many:,}"
-    if after / _MOST_RISE <= before - error:
+    if most > _MOST_WIDTH * least:
+        finding = CANNOT_TELL
+        text = (
+            f"K is too uncertain to be a count of anything: {figures}, where it may be anything "
+            f"from {least} to {most}. The rows need only {counted(least, 'Gaussian')}, and "
+            "cannot rule out more that overlap."
+        )
+    elif after / _MOST_RISE <= before - error:
         finding = LEVELS_OFF
         text = (
-            f"K levels off: {figures}. A fixed number of Gaussian groups does that, so K can be "
-            "read as counting them, along with any stray rows that take a cluster of their own."
+            f"K levels off: {figures}. So a fixed number of Gaussians draws this table, and it "
+            f"needs at least {least}. K also counts stray rows and clusters that overlap, so it "
+            "is not the number of natural groups."
         )
     elif after / _MOST_RISE > before + error:
         finding = KEEPS_GROWING

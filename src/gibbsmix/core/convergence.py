@@ -27,6 +27,9 @@ _COMPARED_ROWS = 4000
 _THINNED_DRAWS, _CLEAR_RHAT = 10_000, 1.002
 _LEAST_ESS_ESTIMATE = 4.0  # Four stuck chains get this, however far they are from mixing.
 _LEAST_MORE_DRAWS = 500  # Fewer could not bring the ESS to its limit.
+# An ESS of 40. Below it, chains that are stuck for good look like chains that are merely slow.
+_MOST_ESTIMABLE = 10.0
+_SAFETY = 2.0  # A run of just the estimated length misses the limits about one time in three.
 
 
 class Mixing(NamedTuple):
@@ -81,14 +84,20 @@ class Verdict(NamedTuple):
 
     @property
     def shortfall(self) -> float:
-        """How many times as many draws would converge. A run that is far from it needs more."""
+        """How many times as many draws would converge. Unless estimable, only a lower bound."""
         return max((mixing.shortfall for mixing in self.failures.values()), default=1.0)
 
     @property
+    def is_estimable(self) -> bool:
+        """Whether the chains have mixed enough to show their rate, and so the length they need."""
+        return self.shortfall <= _MOST_ESTIMABLE
+
+    @property
     def more_draws(self) -> int:
-        """A round number of further draws that makes up the shortfall, and at least doubles."""
-        more = max(self.draws * max(self.shortfall - 1, 1), _LEAST_MORE_DRAWS)
-        unit = int(10 ** math.floor(math.log10(more)))
+        """A round number of further draws: enough to converge if estimable, else as many again."""
+        times = _SAFETY * self.shortfall if self.is_estimable else 2
+        more = max(self.draws * (times - 1), _LEAST_MORE_DRAWS)
+        unit = int(10 ** (math.floor(math.log10(more)) - 1))
         return math.ceil(more / unit) * unit
 
 

@@ -38,8 +38,13 @@ def estimate_k(k: Floats, converged: bool) -> KEstimate:
     estimate = KEstimate(float(k.mean()), None, None, k.mean(axis=1).tolist())
     if not converged:
         return estimate
+    return estimate._replace(mcse=mcse(k), interval=k_interval(k))
+
+
+def k_interval(k: Floats) -> tuple[int, int]:
+    """The central 95% of these draws."""
     low, high = np.quantile(k, [(1 - CREDIBLE) / 2, (1 + CREDIBLE) / 2], method="inverted_cdf")
-    return estimate._replace(mcse=mcse(k), interval=(int(low), int(high)))
+    return int(low), int(high)
 
 
 def likely_most(prior: Floats, k: Floats) -> int:

@@ -10,6 +10,7 @@ from gibbsmix.posterior.traces import KEstimate
 from gibbsmix.report.records import FitRecord
 
 _MOST_MISSES = 3
+_QUICK = 1e6  # Rows times further iterations: seconds of work.
 
 
 def about_k(k: KEstimate) -> str:
@@ -37,29 +38,35 @@ def about_run(fit: FitRecord) -> Message:
     cause = f"Not converged, so K is not determined: {_misses(verdict)}"
     if fit.posterior.table.people.repeat:
         return _about_repeats(fit, cause)
-    times = (
-        f"about {float(f'{verdict.shortfall:.2g}'):,g} times as many draws, and perhaps far more"
-    )
-    return Message(
-        f"{cause}{_density(verdict)}",
-        f"To converge would take {times if verdict.shortfall >= 2 else 'more draws'}. Go on with ",
-        Call("fit.extend", verdict.more_draws),
-    )
+    return Message(f"{cause}{_density(verdict)}", *_way_to_k(fit))
 
 
 def in_brief(fit: FitRecord) -> Message:
     """`about_run` with no figures, for a run that has not converged."""
-    verdict, more = fit.verdict, Call("fit.extend", fit.verdict.more_draws)
+    verdict = fit.verdict
     if not fit.complete:
         length = f"{counted(verdict.draws, 'draw')} in {counted(verdict.chains, 'chain')}"
+        more = Call("fit.extend", verdict.more_draws)
         return Message(f"Incomplete: the run was interrupted after {length}", "Go on with ", more)
     cause = "Not converged, so K, the number of clusters, is not determined"
     if fit.posterior.table.people.repeat:
         return _about_repeats(fit, cause)
     if verdict.density_settled:
-        cause += ". The density, from which segments are made, has settled"
-        return Message(cause, "If you need K, go on with ", more)
-    return Message(cause, "Go on with ", more)
+        cause += ". The density has settled"
+    return Message(cause, *_way_to_k(fit))
+
+
+def _way_to_k(fit: FitRecord) -> tuple[str, Call]:
+    """A length is promised only where the run can tell it."""
+    verdict, more = fit.verdict, Call("fit.extend", fit.verdict.more_draws)
+    if verdict.is_estimable:
+        return "At the rate so far, K should converge after ", more
+    if fit.posterior.rows * verdict.more_draws * fit.thin <= _QUICK:
+        return "This run is too short to tell how long K would take. Go on with ", more
+    return (
+        "This run cannot tell how long K would take. It converges sooner on fewer rows: see ",
+        Call("fit.k_growth"),
+    )
 
 
 def _about_repeats(fit: FitRecord, cause: str) -> Message:
@@ -85,11 +92,10 @@ def _density(verdict: Verdict) -> str:
         return ""
     if verdict.density_settled:
         return (
-            ". The density, from which segments are made, has settled: at a typical row its Monte "
-            f"Carlo error is under {MOST_DENSITY_ERROR:.0%}"
+            ". The density has settled: at a typical row its Monte Carlo error is under "
+            f"{MOST_DENSITY_ERROR:.0%}"
         )
     return (
-        ". The chains hold different clusters, and differ on the density too: at a typical row its "
-        f"log has a Monte Carlo error of {verdict.density_error:.2f}. Segments pool the chains, "
-        "and state how well they repeat"
+        ". The chains differ on the density too: at a typical row its log has a Monte Carlo error "
+        f"of {verdict.density_error:.2f}"
     )
