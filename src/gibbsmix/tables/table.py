@@ -130,9 +130,9 @@ def prepare(
     if id_name is not None and not ids.is_unique:
         note = f"an id; {ids.duplicated().sum():,} rows repeat an earlier one, and are kept as rows"
         decisions[id_name] = replace(decisions[id_name], reason=Message(note))
-    encoding, decisions = fit_encoding(decisions, people, id_name, raw, noisy)
+    encoding, decisions = fit_encoding(decisions, people, raw, noisy)
     headers, recipe = source.attrs.get("headers", {}), source.attrs.get("recipe")
-    encoding = replace(encoding, headers=headers, recipe=recipe)
+    encoding = replace(encoding, id=id_name, headers=headers, recipe=recipe)
     kept = {name: one.column.array for name, one in decisions.items() if one.column is not None}
     frame = pd.DataFrame(kept, copy=False)
     listing = pd.DataFrame(

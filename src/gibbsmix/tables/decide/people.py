@@ -21,15 +21,12 @@ _CHANCE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class People:
-    """The person behind each row.
-
-    Attributes:
-        of_row: Each row's person, numbered from zero in order of appearance.
-        column: The id that tells them apart, or None if only whole rows were compared.
-    """
+    """The person behind each row."""
 
     of_row: Ints
+    """Numbered from zero in order of appearance."""
     column: str | None = None
+    """The id that tells them apart, or None if only whole rows were compared."""
 
     @property
     def count(self) -> int:
@@ -74,12 +71,7 @@ class People:
 def find_people(frame: pd.DataFrame, id: str | None = None) -> People:
     """Tell people apart by an id or, failing that, by rows that are copies.
 
-    Args:
-        frame: The table as it was read. A named index counts as a column.
-        id: The column that the user gave as the id.
-
-    Returns:
-        Each row's person. A row with no id is a person of its own.
+    A named index counts as a column, and a row with no id is a person of its own.
     """
     if isinstance(frame.index.name, str) and frame.index.name not in frame:
         frame = frame.reset_index()
@@ -96,49 +88,28 @@ def find_people(frame: pd.DataFrame, id: str | None = None) -> People:
 
 def _copies(frame: pd.DataFrame) -> Ints:
     """A key that the copies of one row share, and −1 for rows that are equal at most by chance."""
-    keys, rows = np.full(len(frame), -1), np.arange(len(frame))
-    names = sorted(frame.columns, key=lambda name: frame[name].dtype != np.float64)
-    # Most tables have no two rows alike in their first floats, and a sort shows that soonest.
-    floats = [frame[name].to_numpy() for name in names[:4] if frame[name].dtype == np.float64]
-    hashes = sum(x.view(np.uint64) * np.uint64(2 * place + 1) for place, x in enumerate(floats))
-    if floats and np.diff(np.sort(hashes)).all():
-        return keys
-    patterns = np.zeros(len(frame), np.int64)
-    for name in names:
-        patterns = pd.factorize(patterns * len(frame) + _codes(frame[name].iloc[rows]))[0]
-        tied = np.bincount(patterns)[patterns] > 1
-        rows, patterns = rows[tied], patterns[tied]
-        if not len(rows):
-            return keys
-    sizes, single = np.bincount(patterns), len(frame) - len(rows)
-    different = single + int((sizes > 1).sum())
-    values = np.array([_codes(column).max() + 1 for _, column in frame.items()])
+    floats = frame.select_dtypes(np.float64).iloc[:, :1].to_numpy().ravel()
+    if frame.empty or (len(floats) and (np.diff(np.sort(floats)) > 0).all()):  # A quick way out.
+        return np.full(len(frame), -1)
+    patterns = pd.factorize(pd.util.hash_pandas_object(frame, index=False))[0]
+    sizes = np.bincount(patterns)
+    is_copy = sizes[patterns] > 1
+    values = frame.nunique(dropna=False).to_numpy() if is_copy.any() else np.ones(1)
     # A design repeats every combination of its levels, and so does any single column.
-    if not _were_copied(sizes[sizes > 1], single) or math.prod(values.tolist()) == different:
-        by_chance = different * np.prod(1 - (values - 1) / different)
-        is_copy = (sizes[patterns] < _PILE_ROWS) & (by_chance < _CHANCE)
-        is_copy &= (frame.iloc[rows].select_dtypes("number").fillna(0) != 0).sum(
-            axis=1
-        ).to_numpy() >= 2
-        rows, patterns = rows[is_copy], patterns[is_copy]
-    keys[rows] = patterns
-    return keys
+    if not _were_copied(sizes) or math.prod(values.tolist()) == len(sizes):
+        by_chance = len(sizes) * np.prod(1 - (values - 1) / len(sizes))
+        numbers = frame.select_dtypes("number").fillna(0).to_numpy() != 0
+        is_copy &= (sizes[patterns] < _PILE_ROWS) & (by_chance < _CHANCE) & (numbers.sum(1) >= 2)
+    return np.where(is_copy, patterns, -1)
 
 
-def _codes(cells: pd.Series) -> Ints:
-    return pd.factorize(
-        cells.astype(str) if cells.dtype == object else cells, use_na_sentinel=False
-    )[0]
-
-
-def _were_copied(sizes: Ints, single: int) -> bool:
+def _were_copied(sizes: Ints) -> bool:
     """Whether too many rows occur just k times for them to be independent, under any law.
 
     Let f(k) different rows occur k times. Independent rows give a mixture of Poisson laws, for
     which k f(k)² ≤ (k + 1) f(k − 1) f(k + 1) in expectation. Each count gets three sd of slack.
     """
     f = np.bincount(sizes, minlength=sizes.max(initial=0) + 3).astype(float)
-    f[1] = single
     k = np.arange(2, len(f) - 1)
     low, high = np.maximum(np.sqrt(f) - 1.5, 0) ** 2, (np.sqrt(f) + 1.5) ** 2
     return bool((k * low[k] ** 2 > (k + 1) * high[k - 1] * high[k + 1]).any())

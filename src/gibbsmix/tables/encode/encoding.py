@@ -26,6 +26,8 @@ _FAR = 1e6
 """A noisy cell is a point however far out, since its error may be as large, up to this."""
 _ABSENT = "(absent)"
 """Fills a category that new data lacks. No model lists it, so it is integrated out."""
+_PLAIN_FIELDS = ("id", "raw", "inputs", "exclusive", "errors", "headers", "recipe")
+"""Those that JSON holds as they are."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Encoding:
     """The numeric columns that are dates, each with how its text is written."""
     inputs: list[str] = field(default_factory=list)
     """Every column of the fitted table, to name those of an array."""
-    exclusive: list[list[tuple[str, str]]] = field(default_factory=list)
+    exclusive: list[list[list[str]]] = field(default_factory=list)
     """Families of flags, each flag with its label when set. Once one is, the rest say nothing."""
     errors: dict[str, str] = field(default_factory=dict)
     """For each numeric column with known standard errors, the column that holds them."""
@@ -166,13 +168,8 @@ class Encoding:
         codes = np.empty((len(frame), len(self.levels)), dtype=np.int32)
         for place, (name, levels) in enumerate(self.levels.items()):
             codes[:, place] = level_codes(frame[name], levels)
-        for family in self._families():
-            is_told = np.zeros(len(frame), bool)
-            for place, yes in family:
-                codes[is_told, place] = -1
-                is_told |= codes[:, place] == yes
         sizes = np.array([len(levels) for levels in self.levels.values()], dtype=np.int32)
-        cells = Cells(lower, upper, codes, sizes)
+        cells = Cells(lower, upper, self._overrule_flags(codes, unset=False), sizes)
         return self._with_errors(cells, frame) if self.errors else cells
 
     def _with_errors(self, cells: Cells, frame: pd.DataFrame) -> Cells:
@@ -192,13 +189,16 @@ class Encoding:
                 errors[seen, place] = (sds[seen] / scale.spread).clip(max=_FAR)
         return cells._replace(upper=upper, errors=errors)
 
-    def _families(self) -> list[list[tuple[int, int]]]:
-        """`exclusive`, as places among the categorical columns and among their levels."""
-        places = {name: place for place, name in enumerate(self.levels)}
-        return [
-            [(places[name], self.levels[name].index(yes)) for name, yes in family if name in places]
-            for family in self.exclusive
-        ]
+    def _overrule_flags(self, codes: Ints, unset: bool) -> Ints:
+        """Once one of a family of flags is set, the later ones are missing, or else `unset`."""
+        codes, places = codes.copy(), {name: place for place, name in enumerate(self.levels)}
+        for family in self.exclusive:
+            is_told = np.zeros(len(codes), bool)
+            for name, label in (flag for flag in family if flag[0] in places):
+                yes = self.levels[name].index(label)
+                codes[is_told, places[name]] = 1 - yes if unset else -1
+                is_told |= codes[:, places[name]] == yes
+        return codes
 
     def to_latent(self, name: str, values: ArrayLike) -> Floats:
         """A column's values on the latent scale: a smooth increasing map of the real line."""
@@ -219,58 +219,35 @@ class Encoding:
             values = scale.observe(latent[:, place])
             columns[name] = from_days(values) if name in self.dates else values
         if codes is not None:
-            codes = codes.copy()
-            for family in self._families():
-                is_told = np.zeros(len(codes), bool)
-                for place, yes in family:
-                    codes[is_told, place] = 1 - yes
-                    is_told |= codes[:, place] == yes
+            codes = self._overrule_flags(codes, unset=True)
             for place, (name, levels) in enumerate(self.levels.items()):
                 columns[name] = pd.Categorical.from_codes(codes[:, place], pd.Index(levels))
         return pd.DataFrame(columns)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain JSON, with columns in lists so that their order survives any writer."""
-        return {
+        return {name: getattr(self, name) for name in _PLAIN_FIELDS} | {
             "numeric": [
-                asdict(scale)
-                | {
-                    "name": name,
-                    "transform": scale.transform._asdict(),
-                    "piles": [list(pile) for pile in scale.piles],
-                    "codes": list(scale.codes),
-                }
+                asdict(scale) | {"name": name, "transform": scale.transform._asdict()}
                 for name, scale in self.scales.items()
             ],
-            "categorical": [[name, list(levels)] for name, levels in self.levels.items()],
-            "id": self.id,
-            "raw": self.raw,
+            "categorical": list(self.levels.items()),
             "dates": {name: one.day_first for name, one in self.dates.items()},
             "latest_years": {name: one.latest_year for name, one in self.dates.items()},
-            "exclusive": [list(map(list, family)) for family in self.exclusive],
-            "inputs": list(self.inputs),
-            "errors": dict(self.errors),
-            "headers": dict(self.headers),
-            "recipe": self.recipe,
         }
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Encoding":
-        """The inverse of `to_dict`. Fields that format 1 did not have are empty by default."""
+        """The inverse of `to_dict`. A field that an older format did not have gets its default."""
         try:
             scales = {}
             for fields in map(dict, saved["numeric"]):
-                name = fields.pop("name")
-                fields["transform"] = Transform(**fields["transform"])
+                name, fields["transform"] = fields.pop("name"), Transform(**fields["transform"])
                 fields["piles"] = tuple(map(tuple, fields["piles"]))
-                fields["codes"] = tuple(fields.get("codes", ()))
-                scales[name] = Scale(**fields)
-            levels = dict(saved["categorical"])
+                scales[name] = Scale(**fields | {"codes": tuple(fields.get("codes", ()))})
             years = saved.get("latest_years", {})
             dates = {name: Calendar(one, years.get(name)) for name, one in saved["dates"].items()}
-            exclusive = [list(map(tuple, family)) for family in saved.get("exclusive", [])]
-            rest = saved["inputs"], exclusive, dict(saved.get("errors", {}))
-            later = {name: saved[name] for name in ("headers", "recipe") if name in saved}
-            return cls(scales, levels, saved["id"], saved["raw"], dates, *rest, **later)
+            plain = {name: saved[name] for name in _PLAIN_FIELDS if name in saved}
+            return cls(scales, dict(saved["categorical"]), dates=dates, **plain)
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"the saved encoding is damaged: {error!r}") from None

@@ -1,78 +1,57 @@
-"""Fit the encoding to the columns that were decided, and say what it does to each."""
+"""Fit a scale to each modelled numeric column, and say what it does to the column."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from gibbsmix.core.errors import InputError
-from gibbsmix.core.messages import Message
 from gibbsmix.core.privacy import CROWD
-from gibbsmix.tables.decide.decision import Decision
+from gibbsmix.core.subsets import spread_rows
+from gibbsmix.tables.decide.decision import Decision, modelled
 from gibbsmix.tables.decide.people import People
-from gibbsmix.tables.decide.requests import LABEL_KINDS
-from gibbsmix.tables.decide.tally import Tally
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.encode.numeric import coarse_scale, fit_scale, raw_scale
-from gibbsmix.tables.encode.overlap import false_skews
 from gibbsmix.tables.encode.scales import Scale
+from gibbsmix.tables.encode.skew import find_strata
 from gibbsmix.tables.limits import MAX_LEVELS
 from gibbsmix.tables.read.values import as_numbers
 
+_SAMPLE_ROWS = 3_000
+
 
 def fit_encoding(
-    decisions: dict[str, Decision],
-    people: People,
-    id: str | None,
-    raw: bool,
-    errors: dict[str, str],
+    decisions: dict[str, Decision], people: People, raw: bool, errors: dict[str, str]
 ) -> tuple[Encoding, dict[str, Decision]]:
     """The encoding, and the decisions with each quantity's kind and treatment filled in."""
-    used = {name: one for name, one in decisions.items() if one.role == "model"}
-    levels, numbers = {}, {}
-    families: dict[str, dict[str, str]] = {}
-    for name, one in used.items():
-        assert one.column is not None
-        if one.kind not in LABEL_KINDS:
-            numbers[name] = as_numbers(one.column)
-            continue
-        levels[name] = _levels(name, one.levels)
-        if one.family and one.yes:
-            families.setdefault(one.family, {})[name] = one.yes
-    scales: dict[str, Scale] = {}
-    told = dict(decisions)
-
-    def fit(name: str, kind: str) -> None:
-        one, values = used[name], numbers[name]
+    numbers = {name: as_numbers(column) for name, column in modelled(decisions, "fM").items()}
+    rows = spread_rows(len(people.of_row), _SAMPLE_ROWS)
+    sample = np.array([values[rows] for values in numbers.values()]).T
+    scales, told = {}, dict(decisions)
+    for place, (name, values) in enumerate(numbers.items()):
+        one, tally = decisions[name], people.tally(values)
         if raw and one.kind != "date":
             scales[name] = raw_scale(name, values)
-            return
-        tally = people.tally(values)
-        scale = (
-            coarse_scale(tally) if people.are_few(values, tally) else fit_scale(tally, kind or None)
-        )
+            continue
+        if people.are_few(values, tally):
+            scale = coarse_scale(tally)
+        else:
+            scale = fit_scale(tally, one.kind or None, partial(find_strata, sample, place))
         if name in errors:  # They explain more than any rounding or floor would.
             scale = Scale(scale.centre, scale.spread)
+            one = one.noting(f"its standard errors are {errors[name]!r}")
         scales[name] = replace(scale, codes=one.codes)
-        if one.kind != "date":
-            notes = [one.reason.cause, _treatment(scale, int(np.isnan(values).sum()))]
-            notes += [f"its standard errors are {errors[name]!r}"] if name in errors else []
-            reason = Message("; ".join(filter(None, notes)), *one.reason.remedy)
-            told[name] = replace(one, kind=one.kind or _kind(tally, scale), reason=reason)
-
-    for name in numbers:
-        fit(name, "measurement" if used[name].kind == "date" else used[name].kind)
-    bent = [
-        name
-        for name, scale in scales.items()
-        if used[name].kind in ("", "count")
-        and not (scale.transform.is_identity)
-        and scale.floor is None
-    ]
-    for name in false_skews(numbers, scales, bent):
-        fit(name, "measurement")
-    dates = {name: one.calendar for name, one in used.items() if one.calendar}
-    exclusive = [list(family.items()) for family in families.values()]
-    return Encoding(scales, levels, id, raw, dates, list(decisions), exclusive, errors), told
+        one = one.noting(_treatment(scale, int(np.isnan(values).sum())))
+        told[name] = replace(one, kind=one.kind or _kind(scale))
+    levels = {name: _levels(name, decisions[name].levels) for name in modelled(decisions, "O")}
+    dates = {name: one.calendar for name, one in told.items() if one.calendar and name in scales}
+    families: dict[str, list[list[str]]] = {}
+    for name in levels:
+        if (family := decisions[name].family) and (yes := decisions[name].yes):
+            families.setdefault(family, []).append([name, yes])
+    return Encoding(
+        scales, levels, None, raw, dates, [*decisions], [*families.values()], errors
+    ), told
 
 
 def _levels(name: str, levels: tuple[str, ...]) -> list[str]:
@@ -80,16 +59,11 @@ def _levels(name: str, levels: tuple[str, ...]) -> list[str]:
         cause = f"column {name!r} has {len(levels):,} categories and the limit is {MAX_LEVELS:,}"
         raise InputError(cause, "Group them, or leave the column out")
     if not levels:
-        raise InputError(
-            f"column {name!r} has no category with {CROWD} customers or more, "
-            "so it cannot be modelled as one"
-        )
+        raise InputError(f"column {name!r} has no category with {CROWD} customers or more to model")
     return list(levels)
 
 
-def _kind(tally: Tally, scale: Scale) -> str:
-    if tally.is_count:
-        return "count"
+def _kind(scale: Scale) -> str:
     if scale.ceiling is None and not scale.transform.is_identity:
         return "amount"
     return "measurement" if scale.floor is None and scale.ceiling is None else "bounded"

@@ -1,5 +1,6 @@
 """Fit one numeric column's scale: its transform, centre and spread, and what its ties mean."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -68,19 +69,17 @@ def coarse_scale(tally: Tally) -> Scale:
 
 def _ends(tally: Tally, kind: str | None) -> tuple[float | None, float | None]:
     """The floor and the ceiling."""
-    floor, ceiling = ties.find_floor(tally), ties.find_ceiling(tally)
     low, high = float(tally.values[0]), float(tally.values[-1])
     if kind == "rating" and tally.is_whole and low >= 0 and high <= 10:
         return low, high  # The points of a scale are nobody's secret.
-    shared_low, shared_high = tally.counts[[0, -1]] >= CROWD
-    is_limited = kind in ("rating", "bounded")
-    if floor is None and shared_low and is_limited:
-        floor = low
-    if ceiling is None and shared_high and is_limited:
-        ceiling = high
-    if floor is not None and ceiling is not None and floor >= ceiling:
-        return floor, None
-    return floor, ceiling
+    is_limit = (tally.counts[[0, -1]] >= CROWD) & (kind in ("rating", "bounded"))
+    floor, ceiling = ties.find_floor(tally), ties.find_ceiling(tally)
+    floor = low if floor is None and is_limit[0] else floor
+    ceiling = high if ceiling is None and is_limit[1] else ceiling
+    return (
+        floor,
+        None if floor is not None and ceiling is not None and floor >= ceiling else ceiling,
+    )
 
 
 def _needs_intervals(scale: Scale, tally: Tally) -> bool:
@@ -99,21 +98,20 @@ def _needs_intervals(scale: Scale, tally: Tally) -> bool:
 def _are_piles(tally: Tally, kind: str | None) -> bool:
     """Whether the column is a few far-apart values. As steps or ends they would fill the line."""
     most = {None: 2, "count": 2, "measurement": 3}.get(kind, 0)
-    if len(tally.values) > most or tally.counts.min() < CROWD:
-        return False
-    return not (tally.is_whole and np.diff(tally.values).max() == 1)
+    is_few = len(tally.values) <= most and tally.counts.min() >= CROWD
+    return bool(is_few and not (tally.is_whole and np.diff(tally.values).max() == 1))
 
 
-def fit_scale(tally: Tally, kind: str | None) -> Scale:
+def fit_scale(tally: Tally, kind: str | None, strata: Callable[[], list[Floats]] = list) -> Scale:
     """The scale for a column with two values or more, of a given kind or of any."""
-    step, offset = ties.find_step(tally)
-    floor, ceiling = _ends(tally, kind)
+    (step, offset), (floor, ceiling) = ties.find_step(tally), _ends(tally, kind)
+    ordered, transform = tally.ordered, Transform()
     if _are_piles(tally, kind):
         step, offset, floor, ceiling = 0.0, 0.0, None, None
-    transform = Transform()
-    if kind in (None, "amount", "count") and not _are_piles(tally, kind):
-        transform = choose_transform(tally, step, floor, ceiling, forced=kind == "amount")
-    ordered = tally.ordered
+    elif kind in (None, "amount", "count"):
+        first = 0 if floor is None else np.searchsorted(ordered, floor, "right")
+        inner = ordered[first : None if ceiling is None else np.searchsorted(ordered, ceiling)]
+        transform = choose_transform(ordered, inner, step, None if kind == "amount" else strata)
     if floor is not None:
         # Under a steep transform, the floor itself may lie far below the edge of its half line.
         ordered = np.maximum(ordered, floor + (0 if transform.is_identity else step / 4))
@@ -125,9 +123,6 @@ def fit_scale(tally: Tally, kind: str | None) -> Scale:
         for value, count in [(tally.values[place], tally.counts[place])]
         if value not in (floor, ceiling)
     )
-    scale = Scale(centre, spread, transform, step, offset, False, floor, ceiling, piles)
-    return replace(
-        scale,
-        rounded=step > 0 and _needs_intervals(scale, tally),
-        never_negative=bool(tally.values[0] >= 0 and (tally.is_whole or not transform.is_identity)),
-    )
+    is_amount = bool(tally.values[0] >= 0 and (tally.is_whole or not transform.is_identity))
+    scale = Scale(centre, spread, transform, step, offset, False, floor, ceiling, piles, is_amount)
+    return replace(scale, rounded=step > 0 and _needs_intervals(scale, tally))
