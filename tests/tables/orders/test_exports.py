@@ -110,8 +110,10 @@ def test_harmless_columns_change_nothing():
         "currency": np.where(S["order"] % 2, "usd", "USD"),
         "customer_number": None,
         "account_id": 1,
+        "user_id": S["order"] % 4,
+        "subtotal": S["gross"].astype(str).mask(S.index == 3, "about 12"),
     }
-    check(plain(S, **harmless), books(S))
+    check(plain(S, **harmless).rename(columns={"customer_id": "customer"}), books(S))
 
 
 @pytest.mark.parametrize(
@@ -119,6 +121,7 @@ def test_harmless_columns_change_nothing():
     [
         {"status": labelled(1, 5, 7)},
         {"type": labelled("I", "C", "C")},
+        {"Dr/Cr": labelled("DR", "CR", "CR")},
         {"status": labelled("paid", "x9", "x9")},
     ],
 )
@@ -131,7 +134,9 @@ def test_codes_are_refused_until_keep_settles_them(more):
         gm.customers(plain(S, **more), keep={name: ["typo"]})
 
 
-@pytest.mark.parametrize("form", ["noun", "negative", "marked too", "flag", "prefix", "quantity"])
+@pytest.mark.parametrize(
+    "form", ["noun", "negative", "marked too", "codes", "flag", "prefix", "quantity"]
+)
 def test_a_return_comes_off_once_however_it_is_written(form):
     back = S[~S["paid"]].assign(order=lambda lines: lines["order"] + 5000)
     lines = pd.concat([S.assign(back=False), back.assign(back=True)], ignore_index=True)
@@ -146,6 +151,7 @@ def test_a_return_comes_off_once_however_it_is_written(form):
             "amount": sign * lines["net"],
             "status": np.where(is_back | lines["paid"], "paid", "refunded"),
         },
+        "codes": {"amount": sign * lines["net"], "type": np.where(is_back, "C", "D")},
         "flag": {"Retoure": is_back},
         "prefix": {"order_id": np.where(is_back, "CN-", "INV-") + lines["order"].astype(str)},
         "quantity": {"qty": sign * lines["quantity"]},
@@ -174,6 +180,9 @@ def priced(**more):
         ({"qty": S["quantity"], "unit_price": S["gross"]}, "gross"),
         ({"boxes": S["quantity"], "price": S["gross"]}, "gross"),
         ({"qty": S["quantity"], "value": S["price"]}, "gross"),
+        ({"qty": S["quantity"], "value": S["gross"], "coupon": S["discount"]}, "net"),
+        ({"qty": S["quantity"], "price": S["price"], "discount": S["price"] * S["rate"]}, "net"),
+        ({"kg": S["quantity"] / 8, "price_per_kg": 8 * S["price"]}, "gross"),
         ({"subtotal": S["gross"], "discount": -S["discount"]}, "net"),
         ({"qty": S["quantity"], "price": S["price"], "order_total": S["total"]}, "net"),
     ],

@@ -15,7 +15,7 @@ from gibbsmix.tables.orders.recipe import Recipe
 from gibbsmix.tables.orders.staging import Staged
 
 _BUSIEST = 1000  # Customers. A placeholder with fewer lines than these changes little.
-_COMPARED_LINES = 1_000_000
+_COMPARED_LINES = 250_000
 _LEAST_COPIED = 5  # Lines. Fewer may be one thing bought twice.
 
 

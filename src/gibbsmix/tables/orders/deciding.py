@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from gibbsmix.core.errors import InputError
 from gibbsmix.tables.names import find_name, match_name
 from gibbsmix.tables.orders import identity
-from gibbsmix.tables.orders.amounts import Pricing
+from gibbsmix.tables.orders.amounts import find_amount, stated_amount
 from gibbsmix.tables.orders.currencies import find_currency, parse_rates
 from gibbsmix.tables.orders.period import find_clock
+from gibbsmix.tables.orders.pricing import Pricing
 from gibbsmix.tables.orders.query import fields
 from gibbsmix.tables.orders.recipe import Recipe
 from gibbsmix.tables.orders.roles import Roles, find_roles, first_line_columns, further_lines
@@ -48,9 +49,9 @@ def draft_recipe(sample: Sample, stated: Stated, earlier: Recipe | None) -> Reci
     inherited = first_line_columns(sample, roles)
     pricing = Pricing(sample, roles, inherited)
     if stated.amount is not None:
-        amount = pricing.stated(stated.amount)
+        amount = stated_amount(pricing, stated.amount)
     else:
-        amount = earlier.amount if earlier else pricing.found()
+        amount = earlier.amount if earlier else find_amount(pricing)
 
     rules = keep_rules(stated.keep or {}, sample.names)
     if earlier is not None:

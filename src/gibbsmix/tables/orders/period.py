@@ -24,7 +24,7 @@ CLOCKS = {
 """The seconds in each unit, and the count at the start of 1970. Spreadsheets count the days."""
 _USUAL_SECONDS = 3e8, 4e9  # From 1979 to 2096.
 _ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|[A-Z]{1,3}T|UTC|[-+]\d\d(?::?\d\d)?)$"
-_NO_DATE = r"(0|-1|0+[-/.]0+[-/.]0+|(0001|9999)-\d\d-\d\d|\d\d?[/.]\d\d?[/.](0001|9999))([ T].*)?"
+_NO_DATE = r"(0|-1|0+[-/.]\d+[-/.]\d+|(0001|9999)-\d\d-\d\d|\d\d?[/.]\d\d?[/.](0001|9999))([ T].*)?"
 _MOST_STRAY = 0.02  # Of the lines, at each end.
 _EARLY_GAP, _LATE_GAP = 366, 60  # Days. A shop may start slowly, but an export ends at once.
 

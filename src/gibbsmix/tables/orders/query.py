@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
+import numpy as np
+
 from gibbsmix.tables.orders import vocabulary as words
 from gibbsmix.tables.orders.period import CLOCKS
 from gibbsmix.tables.orders.recipe import SET, Recipe, Rule, Term
@@ -120,7 +122,7 @@ def _moment(value: str, clock: str | None, warehouse: Warehouse) -> str:
     if clock in CLOCKS:
         seconds, start = CLOCKS[clock]
         counted = warehouse.spelling.unix.format(
-            f"({warehouse.number(text)} - {start}) * {seconds:e}"
+            f"({warehouse.number(text)} - {start}) * {_float(seconds)}"
         )
     else:
         parts = (f"SUBSTR({text}, {start}, {size})" for start, size in ((1, 4), (5, 2), (7, 2)))
@@ -168,6 +170,11 @@ def line_steps(recipe: Recipe, warehouse: Warehouse) -> dict[str, str]:
     return steps
 
 
+def _float(number: float) -> str:
+    """With an exponent, since some warehouses take 0.01 for a decimal, which can overflow."""
+    return np.format_float_scientific(number, trim="-")
+
+
 def _order(recipe: Recipe) -> str:
     """What the lines of one order share."""
     if recipe.order or recipe.continued:
@@ -197,7 +204,7 @@ def _money(recipe: Recipe, warehouse: Warehouse) -> dict[str, str]:
         rate = f" * CASE {' '.join(cases)} END"
 
     def product(term: Term) -> str:
-        return " * ".join([*map(aliases.__getitem__, term.columns), f"{term.factor * UNIT:.17e}"])
+        return " * ".join([*map(aliases.__getitem__, term.columns), _float(term.factor * UNIT)])
 
     money = {}
     for part in ("gross", "discount", "refund"):
@@ -278,19 +285,19 @@ def past_steps(recipe: Recipe, as_of: str) -> dict[str, str]:
 def customer_steps(recipe: Recipe, warehouse: Warehouse, as_of: str) -> dict[str, str]:
     """From `gm_past` to tables with a row per customer. The last, `gm_customers`, joins them."""
     bought = "CASE WHEN charged > 0 THEN charged ELSE 0 END"
-    sales = f"SELECT customer, moment, net, {bought} AS bought, 1 AS size FROM gm_past"
+    sales = f"SELECT customer, moment AS placed, net, {bought} AS bought, 1 AS size FROM gm_past"
     if not recipe.are_whole_orders:
         sales = (
-            f"SELECT customer, MIN(moment) AS moment, SUM(net) AS net, SUM({bought}) AS bought,\n"
+            f"SELECT customer, MIN(moment) AS placed, SUM(net) AS net, SUM({bought}) AS bought,\n"
             f"  COUNT(*) AS size FROM gm_past GROUP BY {_order(recipe)}"
         )
-    sold, days = "CASE WHEN net > 0 THEN moment END", warehouse.spelling.days
+    sold, days = "CASE WHEN net > 0 THEN placed END", warehouse.spelling.days
     returned = "CASE WHEN SUM(net) > 0 THEN (SUM(bought) - SUM(net)) / SUM(bought) ELSE 1 END"
     totals = {
         "recency_days": days.format(f"MAX({sold})", as_of),
         "tenure_days": days.format(f"MIN({sold})", as_of),
         "orders": f"COUNT({sold})",
-        "spend": f"SUM(net) / {UNIT:e}",
+        "spend": f"SUM(net) / {_float(UNIT)}",
         "returned_share": returned,
         "size": "SUM(size)",
     }
@@ -298,10 +305,18 @@ def customer_steps(recipe: Recipe, warehouse: Warehouse, as_of: str) -> dict[str
     if recipe.product:
         pairs = "SELECT DISTINCT customer, product FROM gm_past WHERE direction * worth > 0"
         parts["gm_products"] = {"products": "COUNT(product)"}, f"({pairs}) AS pairs"
+    traits = {}
     for alias in (f"trait_{i}" for i in range(len(recipe.traits))):
-        latest = warehouse.spelling.latest.format(alias, "moment")
-        changed = f"MIN({alias}) <> MAX({alias})"
-        parts[f"gm_{alias}"] = {alias: latest, f"{alias}_changed": changed}, "gm_past"
+        # To find the latest value is slow, so it is done only for those whose value changes.
+        span = {
+            f"{alias}_any": f"MIN({alias})",
+            f"{alias}_changed": f"MIN({alias}) <> MAX({alias})",
+        }
+        movers = f"customer IN (SELECT customer FROM gm_{alias} WHERE {alias}_changed)"
+        latest = {f"{alias}_latest": warehouse.spelling.latest.format(alias, "moment")}
+        parts[f"gm_{alias}"] = span, "gm_past"
+        parts[f"gm_{alias}_latest"] = latest, f"gm_past WHERE {movers}"
+        traits[alias] = f"COALESCE({alias}_latest, {alias}_any)"
     if recipe.basket:
         tests = [_is_any("basket", [level], warehouse, recipe.levels) for level in recipe.levels]
         place = "".join(f"\n    WHEN {test} THEN {i}" for i, test in enumerate(tests))
@@ -313,11 +328,13 @@ def customer_steps(recipe: Recipe, warehouse: Warehouse, as_of: str) -> dict[str
         }
         parts["gm_mix"] = shares, f"({placed}{warehouse.spelling.once}) AS placed"
     steps = {
-        name: select({"customer": "customer"} | columns, f"{source} GROUP BY customer")
-        for name, (columns, source) in parts.items()
+        name: select({"customer": "customer"} | sums, f"{source} GROUP BY customer")
+        for name, (sums, source) in parts.items()
     }
+    columns = {alias: alias for alias in ("customer", *outputs(recipe).values())} | traits
+    columns |= {f"{alias}_changed": f"{alias}_changed" for alias in traits}
     joins = "".join(f" LEFT JOIN {name} USING (customer)" for name in list(parts)[1:])
-    return steps | {"gm_customers": f"SELECT * FROM gm_totals{joins} WHERE orders > 0"}
+    return steps | {"gm_customers": select(columns, f"gm_totals{joins} WHERE orders > 0")}
 
 
 def select(columns: dict[str, str], source: str | None = None) -> str:

@@ -113,8 +113,13 @@ def _customers(sample: Sample, order: str | None, date: str) -> list[str]:
     # Files of whole transactions often call their customer just `id`, and repeat it.
     bare = [n for n in first_tier(sample.called(["id"])) if (sample.variety(date, n) > 1).any()]
     tiers = [*ids, *names, bare]
-    best = first_tier([n for n in tier if len(sample.labels(n)) > 1] for tier in tiers)
-    best = best or first_tier(tiers)
+    most = max((len(sample.labels(n)) for tier in ids + names[:1] for n in tier), default=0)
+
+    def is_too_few(name: str) -> bool:
+        """A `user_id` with a few values is the cashier's, and an `account_id` the ledger's."""
+        return len(sample.labels(name)) <= max(1, is_called(name, words.HOLDER_ID) * most / 5)
+
+    best = first_tier([n for n in tier if not is_too_few(n)] for tier in tiers) or first_tier(tiers)
     if not best:
         return []
 

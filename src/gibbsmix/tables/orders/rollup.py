@@ -62,15 +62,19 @@ def roll_up(source: Source, stated: Stated, period: Period, earlier: str | None 
         recipe = census.find_nobody(database, replace(recipe, earliest=show(span.earliest)))
         recipe = _run(database, census.settle_labels(database, recipe), as_of)
         entries = reconcile(database, recipe, as_of, span)
-        found = _in_order(database.execute("FROM gm_customers").df().set_index("customer"))
-        if found.empty:
-            lost = "".join(f"; {counted(-n, 'line')} {what}" for what, n, *_ in entries[1:] if n)
-            cause = f"no customer has an order with a positive amount before {show(as_of)}"
-            raise InputError(cause + lost.replace(";", ". Left out:", 1))
-        table, recipe, remarks = _table(found, recipe, stage)
-        remarks = _oddities(database, recipe) + remarks
-        outcome = _outcome(database, table, as_of, end) if period.holdout else None
+        remarks = _oddities(database, recipe)
+        outcome = _outcome(database, as_of, end) if period.holdout else None
+        database.execute("DROP TABLE gm_typed")
+        # Ids are text, so that 007 stays 007. Shorter ones go first, which sorts numbers.
+        found = database.execute("FROM gm_customers ORDER BY length(customer), customer").df()
+    if found.empty:
+        lost = "".join(f"; {counted(-n, 'line')} {what}" for what, n, *_ in entries[1:] if n)
+        cause = f"no customer has an order with a positive amount before {show(as_of)}"
+        raise InputError(cause + lost.replace(";", ". Left out:", 1))
+    table, recipe, changes = _table(found.set_index("customer"), recipe, stage)
+    remarks += changes
     if outcome is not None:
+        outcome = outcome.reindex(table.index).fillna(0.0)
         remarks.append(Message(f"The outcome is the spend from {show(as_of)} until {show(end)}"))
     if not (recipe.basket or followed) and (basket := could_be_basket(sample, recipe)):
         cause = f"Column {basket!r} tells what customers buy"
@@ -133,11 +137,6 @@ def _run(database: Any, recipe: Recipe, as_of: pd.Timestamp) -> Recipe:
     return recipe
 
 
-def _in_order(table: pd.DataFrame) -> pd.DataFrame:
-    """Ids are text, so that 007 stays 007. Shorter ones go first, which sorts numbers."""
-    return table.sort_index().sort_index(key=lambda ids: ids.str.len(), kind="stable")
-
-
 def _table(
     found: pd.DataFrame, recipe: Recipe, stage: Stage
 ) -> tuple[pd.DataFrame, Recipe, list[Message]]:
@@ -185,17 +184,10 @@ def _oddities(database: Any, recipe: Recipe) -> list[Message]:
     return [Message(text) for text, count in remarks.items() if count]
 
 
-def _outcome(
-    database: Any, table: pd.DataFrame, as_of: pd.Timestamp, end: pd.Timestamp
-) -> "pd.Series[float]":
+def _outcome(database: Any, as_of: pd.Timestamp, end: pd.Timestamp) -> "pd.Series[float]":
     later: pd.DataFrame = database.execute(
         f"SELECT customer, sum(direction * (gross + discount + refund)) / {query.UNIT} AS spend "
         "FROM gm_lines WHERE reason IS NULL AND moment >= ? AND moment < ? GROUP BY customer",
         [as_of, end],
     ).df()
-    return (
-        later.set_index("customer")["spend"]
-        .reindex(table.index)
-        .fillna(0.0)
-        .rename("holdout_spend")
-    )
+    return later.set_index("customer")["spend"].rename("holdout_spend")

@@ -1,11 +1,13 @@
 """The first lines of a file, and the questions that are put to their values."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from gibbsmix.core.arrays import Bools, Floats, Ints
+from gibbsmix.core.errors import InputError
 from gibbsmix.tables.orders.vocabulary import is_called, mentions
 from gibbsmix.tables.read.labels import as_text
 from gibbsmix.tables.read.numerals import holds_numbers
@@ -56,9 +58,17 @@ class Sample:
         return is_numeric(column) or holds_numbers(self.labels(name).rename("value"))
 
     def numbers(self, *names: str) -> Floats:
-        """The product of some columns. A gap is zero."""
+        """The product of some columns. A gap is zero.
+
+        A bad cell is refused only if its column gets a role, so here its digits stand for it.
+        """
         for name in set(names) - set(self._numbers):
-            self._numbers[name] = np.nan_to_num(as_numbers(self.frame[name]))
+            try:
+                numbers = as_numbers(self.frame[name])
+            except InputError:
+                digits = as_text(self.frame[name]).str.extract(r"(-?[0-9]+\.?[0-9]*)")[0]
+                numbers = digits.to_numpy(float, na_value=np.nan)
+            self._numbers[name] = np.nan_to_num(numbers)
         return np.asarray(np.prod([self._numbers[name] for name in names], axis=0))
 
     def called(self, patterns: Iterable[str], unless: str = "$^") -> list[list[str]]:
@@ -75,6 +85,11 @@ class Sample:
         for name in names:
             keys = pd.factorize(keys * (len(self) + 1) + self.codes(name) + 1)[0]
         return keys
+
+    @cached_property
+    def copies(self) -> Bools:
+        """Which lines repeat an earlier one in every column."""
+        return pd.Series(self.groups(*self.names)).duplicated().to_numpy()
 
     def variety(self, name: str, within: str) -> pd.Series:
         """For each value of `within`, by its code, how many values of a column go with it."""

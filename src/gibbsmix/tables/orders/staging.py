@@ -113,6 +113,8 @@ class Stage:
         if field.kind == "moment":
             times = self.recipe.day_first
             return _by_distinct(column, lambda dates: local_times(dates, times), pa.timestamp("us"))
+        if field.kind in ("id", "tag") and column.dtype.kind in "iu":
+            return pa.array(column).cast(pa.large_string())
         converters: dict[str, Callable[[pd.Series], pd.Series]] = {
             "id": ids,
             "address": lambda values: as_keys(values, "case"),

@@ -19,8 +19,9 @@ from gibbsmix.tables.read.dates import holds_dates
 from gibbsmix.tables.read.labels import as_text
 
 _MOST_LABELS = 20
-_BACK = f"{words.CREDIT_NOTE}|{words.REVERSAL}|{words.UNDONE}"
-_FLAGGED = rf"{_BACK}|\b(void(ed)?|deleted|failed|geloscht)\b|^(is )?(test|fraud)( order| mode)?$"
+_FLAGGED = (
+    rf"{words.BACK}|\b(void(ed)?|deleted|failed|geloscht)\b|^(is )?(test|fraud)( order| mode)?$"
+)
 
 
 def keep_rules(keep: object, names: list[str]) -> list[Rule]:
@@ -79,7 +80,7 @@ def _flag(sample: Sample, name: str, roles: Roles, amount: Amount) -> Rule | Non
             return None
     elif not labels - {"0"} and mentions(name, f"{words.SUM}|{words.COUNTED}"):
         return None
-    meaning: Meaning = "undone" if mentions(name, _BACK) else "void"
+    meaning: Meaning = "undone" if mentions(name, words.BACK) else "void"
     if is_boolean and mentions(name, f"{words.CREDIT_NOTE}|{words.REVERSAL}"):
         is_line = mentions(name, f"^is |{words.CREDIT_NOTE}")
         meaning = "return" if is_line or _repeat_sales(sample, name, roles, amount) else "undone"
@@ -99,7 +100,7 @@ def _labelled(sample: Sample, name: str) -> Rule | None:
     is_status, is_type = mentions(name, words.STATUS), is_called(name, words.TYPE)
     if is_status and mentions(name, words.SHIPPING):
         return Rule(name, "shipping", {})
-    if is_called(name, words.DOCUMENT):
+    if is_called(name, words.DOCUMENT) or (is_called(name, words.SIDE) and len(labels) == 2):
         return Rule(name, "type", {})
     if is_status and not mentions(name, r"\b(date|at|time|datum)\b"):
         return Rule(name, "status", {})
@@ -111,7 +112,7 @@ def _labelled(sample: Sample, name: str) -> Rule | None:
 
     if is_type:
         are_codes = len(labels) > 1 and labels.str.fullmatch(r"\d+|[A-Za-z]{1,2}").all()
-        is_telling = any_says(f"{_BACK}|{words.VOID}|{words.SOLD}|{words.PAYMENT}")
+        is_telling = any_says(f"{words.BACK}|{words.VOID}|{words.SOLD}|{words.PAYMENT}")
         return Rule(name, "type", {}) if are_codes or is_telling else None
     if any_says(f"{words.CREDIT_NOTE}|{words.REVERSAL}") and any_says(words.SOLD):
         return Rule(name, "type", {})
@@ -121,7 +122,7 @@ def _labelled(sample: Sample, name: str) -> Rule | None:
     is_short = labels.str.count(" ").max() <= 3 if len(labels) else False
     if (
         is_state
-        or (is_short and any_says(_BACK))
+        or (is_short and any_says(words.BACK))
         or (any_says(words.VOID) and any_says(words.DONE))
     ):
         return Rule(name, "shipping" if mentions(name, words.SHIPPING) else "status", {})
@@ -157,7 +158,7 @@ def _meaning(label: str, kind: str, others: list[str], are_invoices: bool) -> Me
     def says(pattern: str) -> bool:
         return mentions(label, pattern)
 
-    if says(_BACK):
+    if says(words.BACK):
         if says(words.NOT):
             return "sale"
         if says(words.ASKED) or (says(words.PARTLY) and kind != "type"):
@@ -198,14 +199,16 @@ def settle(rule: Rule, totals: pd.DataFrame, recipe: Recipe, has_credits: bool) 
         return rule
     labels, meanings = list(totals.index), {"": "sale", **rule.meanings}
     is_netted = has_credits or len(recipe.amount.terms) > 1
+    shares = sorted(totals["negative"] / totals["lines"])
+    is_signed = rule.kind == "type" and shares == [0, 1]  # The amounts already say which is which.
+    is_idle = is_signed or (len(labels) == 1 and not rule.meanings)
     for label, (lines, negative, gross, refund) in zip(labels, totals.to_numpy(), strict=True):
         meaning = meanings.get(label)
         if meaning is None and rule.kind != "flag":
             meaning = _meaning(label, rule.kind, labels, _are_invoices(recipe.order))
-        is_partial = mentions(label, words.PARTLY) and mentions(label, _BACK)
+        is_partial = mentions(label, words.PARTLY) and mentions(label, words.BACK)
         if meaning is None and rule.kind != "flag":
-            is_alone = len(labels) == 1 and not rule.meanings
-            meaning = "sale" if is_alone or (is_partial and is_netted) else None
+            meaning = "sale" if is_idle or (is_partial and is_netted) else None
         # Negative lines undo others themselves, and a refund of a part leaves the rest.
         is_reversal = negative > 0.9 * lines
         if meaning == "undone" and (is_reversal or 0 < -refund < 0.9 * gross):

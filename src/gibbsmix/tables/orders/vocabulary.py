@@ -98,11 +98,12 @@ NET = "(net|netto|neto|liquido|final)"
 GROSS = "(gross|sub ?total|subtotale|zwischensumme|sous total|before discounts?)"
 
 EMAIL = r"(.* )?(e ?mail|mail|courriel|correo|e ?post|メール|邮箱) ?(\w+)?( billing)?"
+HOLDER_ID = f"(.* )?{_pair(_HOLDER, _NUMBER)}"
 PERSON = (
     f"(.* )?{_BUYER} unique {_NUMBER}",
     f"(bill(ing| to)?|sold to|sell to) {_pair(_BUYER, _NUMBER)}",
     f"(.* )?{_pair(_BUYER, f'((user|account) )?{_NUMBER}')}",
-    f"(.* )?{_pair(_HOLDER, _NUMBER)}",
+    HOLDER_ID,
     _BUYER,
     _HOLDER,
     f"({_BUYER}|from|bill(ing)?) ?{EMAIL}",
@@ -147,7 +148,7 @@ NOT_THE_AMOUNT = (
 )
 _COUNT = (
     "(quantity|qty|qnty|units|pcs|pieces|menge|anzahl|stuck(zahl)?|stk|quantite|qte|cantidad|cant"
-    "|unidades|quantita|qta|quantidade|qtde?|aantal|ilosc|antal|antall|maara|adet|miktar|mnozstvi"
+    "|unidades|uds|unid|quantita|qta|quantidade|qtde?|aantal|ilosc|antal|antall|maara|adet|miktar|mnozstvi"
     "|количество|кол во|数量|個数|수량)"
 )
 QUANTITY = (f"(({_LINE}|{_ITEM}|order(ed)?|bestell) ?)?{_COUNT} ?(ordered|sold|purchased)?",)
@@ -158,9 +159,13 @@ PRICE = (
     f"(({_LINE}|{_ITEM}|sales?|selling|verkaufs|net) ?)?{_PRICE}{_TAXED}|{_PRICE} {_DEAL}",
     f"item cost|rate|.* {_PRICE}",
 )
+NOT_THE_PRICE = rf"{SHIPPING}|{TOTAL}|\b(tax|cost price|compare|exchange|purchase)\b"
 DISCOUNT = (
     r"discount|\bdisc\b|rabatt?|nachlass|remise|reduction|descuento|\bdto\b|sconto|desconto|korting"
     "|alennus|indirim|sleva|скидка|割引|値引|折扣|(coupon|voucher|promo(tion)?) (amount|value)"
+)
+OFFER = (
+    r"\b(coupons?|vouchers?|promo|promotions?|markdown|rebate|allowance|gutschein|cupon|cupom)\b"
 )
 RATE = "percent|pct|perc|rate|prozent|satz|taux|pourcent|porcent|procent|率"
 SUM = _MONEY
@@ -205,6 +210,7 @@ STATUS = r"status|statut|estatus|situacao|durum|статус|ステータス|状
 _TYPE = "(type|typ|kind|art|tipo|soort|rodzaj|тип|区分|种类|类型)"
 DOCUMENT = _pair(f"({INVOICE}|piece|voucher|comprobante|dokumentu?)", _TYPE)
 TYPE = f"{_TYPE}|{_pair(f'({_DEAL}|{_LINE}|event|record|entry|move|vorgangs|buchungs)', _TYPE)}"
+SIDE = "dr cr|cr dr|d c|s h|debit credit|credit debit|soll haben( kennzeichen)?|direction|sign|sens"
 STATE = r"\b(state|estado|stato|etat|stan|tila|zustand)\b"
 NOT_OF_THE_SALE = (
     rf"\b({_BUYER}|{_HOLDER}|product|marital|employment|membership|subscription|tax|vat|address"
@@ -230,6 +236,12 @@ UNDONE = (
     "|zuruck|abgebrochen|widerrufen|rembourse|retourne|annul|anulad|reembolsad|devuelt|rimborsat"
     "|restituit|devolvid|estornad|terugbetaald|geretourneerd|anulowan|zwrocon|aterbetal|makuler"
     "|avbrut|refunder|peruutettu|iptal|zrusen|отмен|возвращ|キャンセル|取消|취소"
+)
+BACK = f"{CREDIT_NOTE}|{REVERSAL}|{UNDONE}"
+ADJUSTMENT = f"(?<!before )(?<!after )({DISCOUNT})|{BACK}"
+NO_ADJUSTMENT = (
+    rf"{SHIPPING}|\b(code|tax|id|date|at|reason|days|type|status|flag|is)\b"
+    r"|\b(before|after|less|net|incl|excl) "
 )
 VOID = (
     r"\b(void(ed)?|fail\w*|declined|denied|rejected|expired|abandoned|draft|deleted|trash|test"
