@@ -5,8 +5,9 @@ import pytest
 
 import gibbsmix as gm
 from gibbsmix.comparison import verdict
-from gibbsmix.comparison.movement import Movement, share_moved
+from gibbsmix.comparison.movement import Movement
 from gibbsmix.core.partitions import adjusted_rand
+from gibbsmix.segments.matching import share_moved
 
 pytestmark = pytest.mark.filterwarnings("ignore::gibbsmix.ConvergenceWarning")
 

@@ -9,6 +9,7 @@ import pytest
 import gibbsmix as gm
 from gibbsmix.core.partitions import adjusted_rand, contingency, variation_of_information
 from gibbsmix.segments.assembly import build_segments
+from gibbsmix.segments.groups.search import NaturalGroups
 from tests.fits import short_fit
 
 
@@ -31,19 +32,21 @@ def test_plain_groups_are_found_and_numbered_by_size(fitted, segments):
     assert segments.repeatability > 0.98
 
 
-def test_a_skewed_group_is_cut_into_tiers_and_a_bell_is_kept_whole():
+@pytest.mark.parametrize(("skewed", "parts"), [(800, 1), (1250, 5)])
+def test_a_skewed_group_is_cut_into_tiers_only_if_it_holds_most_of_the_spread(skewed, parts):
     rng = np.random.default_rng(0)
-    x = np.vstack([rng.gamma(2, size=(800, 2)), rng.normal([-6, 8], size=(500, 2))])
-    fit = short_fit(x, raw=True, draws=300)
-    assert fit.segments("natural").profiles["customers"].tolist() == [800, 500]
-    segments = fit.segments()
+    x = np.vstack([rng.gamma(2, size=(skewed, 2)), rng.normal([-6, 8], size=(1300 - skewed, 2))])
+    segments = short_fit(x, raw=True, draws=300).segments()
     profiles = segments.profiles
     assert profiles.groupby("group")["customers"].agg(["count", "sum"]).to_numpy().tolist() == [
-        [4, 800],
-        [1, 500],
+        [parts, skewed],
+        [1, 1300 - skewed],
     ]
-    assert list(profiles["tier"]) == list(profiles["group"] == 1)
-    assert "4 of the segments are tiers" in " ".join(segments.verdict())
+    assert profiles["tier"].sum() == parts * (parts > 1)
+    assert segments.from_posterior
+    assert (
+        "by fuzzy c-means and not by the posterior" in segments.summary().replace("\n", " ")
+    ) == (parts > 1)
 
 
 def test_a_small_far_group_is_a_segment_beside_the_five_tiers():
@@ -75,16 +78,22 @@ def test_weights_count_as_repeated_rows_in_the_cuts_the_shares_and_the_profiles(
         fit.segments(weights=-weights)
 
 
-def test_more_than_eight_groups_are_merged_whole_and_the_user_is_told():
-    x, truth = blobs([(15 * (i % 4) + i, 15 * (i // 4) + i % 3) for i in range(12)], 60)
+@pytest.mark.parametrize(("count", "kept"), [(11, 11), (16, 12)])
+def test_up_to_twelve_groups_are_kept_and_more_are_merged_whole(count, kept):
+    x, truth = blobs([(15 * (i % 4) + i, 15 * (i // 4) + i % 3) for i in range(count)], 60)
     fit = short_fit(x, draws=200)
     segments = fit.segments()
-    assert len(segments) == 8
-    assert segments.natural_groups == 12
-    assert "12 natural groups. The nearest were merged" in " ".join(segments.verdict())
-    assert adjusted_rand(segments.customers.groups.to_numpy(), truth) == 1
+    assert (len(segments), segments.natural_groups) == (kept, count)
+    assert ("The nearest were merged" in " ".join(segments.verdict())) == (kept < count)
+    assert adjusted_rand(fit.natural.of_rows(), truth) == 1
     assert ((contingency(truth, segments.labels.to_numpy()) > 0).sum(axis=1) == 1).all()
-    assert adjusted_rand(fit.segments(12).labels.to_numpy(), truth) == 1
+    assert adjusted_rand(fit.segments(count).labels.to_numpy(), truth) == 1
+
+
+def test_a_heavily_weighted_customer_is_no_tier_of_their_own():
+    x = np.random.default_rng(0).random((600, 2))
+    segments = short_fit(x).segments(5, weights=np.where(np.arange(600), 1, 1000))
+    assert segments.profiles["customers"].min() > 60
 
 
 @pytest.mark.parametrize("n", [1, 2, 3, 5, 11])
@@ -116,7 +125,7 @@ def test_chains_that_place_customers_differently_lower_repeatability_and_stabili
     snapshots = [*sides[0].draws.snapshots, *sides[1].draws.snapshots]
     partitions = np.concatenate([side.draws.partitions for side in sides])
     draws = sides[0].draws._replace(snapshots=snapshots, partitions=partitions)
-    segments = build_segments(replace(sides[0], draws=draws), 2)
+    segments = build_segments(NaturalGroups(replace(sides[0], draws=draws)), 2)
     assert segments.repeatability < 0.99
     assert segments.profiles["stability"].min() < 0.97
 

@@ -7,7 +7,8 @@ from scipy.optimize import minimize
 
 from gibbsmix.core.partitions import adjusted_rand
 from gibbsmix.core.privacy import Gate
-from gibbsmix.segments.cutting import Block, Layout
+from gibbsmix.segments.cutting import Cloud, Layout
+from gibbsmix.segments.pool import importance
 from tests.fits import short_fit
 
 
@@ -17,10 +18,10 @@ def skewed(rng, rows):
 
 
 def cut_labels(x, relevance):
-    layout = Layout(np.arange(x.shape[1]), x.shape[1], relevance)
-    block = Block(x, layout, np.ones(len(x)), Gate())
-    cut = block.cut(4)
-    return ((x - block.centre) @ cut.slopes.T + cut.intercepts).argmax(axis=1), cut.loss
+    layout = Layout(np.arange(x.shape[1]), x.shape[1], importance(relevance))
+    cloud = Cloud(x, layout, np.ones(len(x)), Gate())
+    cut = cloud.cut(4)
+    return ((x - cloud.centre) @ cut.slopes.T + cut.intercepts).argmax(axis=1), cut.loss
 
 
 def test_the_cut_is_a_minimum_of_the_stated_loss():

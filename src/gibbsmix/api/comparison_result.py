@@ -26,6 +26,7 @@ from gibbsmix.core.words import sentence
 from gibbsmix.report import comparison_text
 from gibbsmix.report.records import ComparisonRecord
 from gibbsmix.sampler.runs.executors import workers
+from gibbsmix.segments.matching import share_moved
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -105,6 +106,9 @@ class Comparison:
         fits, first = list(self.fits.values()), self.fits[self._names[0]]
         models = [(str(fit.prior), str(fit.base), fit.converged) for fit in fits]
         table = pd.DataFrame(models, self._names, ["prior", "base", "converged"])
+        laws = self.groups_posterior()
+        table["groups"], table["groups_probability"] = laws.idxmax(), laws.max()
+        table["groups_agreed"] = [not fit.natural.is_disputed for fit in fits]
         table = table.join(self._whole_k.figures())
         compared = self._k.figures().assign(k_rows=self.k_rows)
         table = table.join(compared.add_prefix("compared_"))
@@ -122,6 +126,15 @@ class Comparison:
         for aspect, (between, noise) in self._movements.items():
             table[_DISTANCES[aspect]], table[f"{_DISTANCES[aspect]}_seeds"] = between[0], noise
         return table
+
+    def groups_posterior(self) -> pd.DataFrame:
+        """The law of the number of natural groups, on all rows.
+
+        Returns:
+            For each number, a column for each prior.
+        """
+        laws = dict(zip(self.fits, self._each(lambda fit: fit.natural.law()), strict=True))
+        return pd.DataFrame(laws).sort_index().fillna(0.0)
 
     def k_posterior(self) -> pd.DataFrame:
         """The law of K among `k_rows` rows, after the data.
@@ -183,10 +196,7 @@ class Comparison:
     @cached_property
     def groups(self) -> Groups:
         """The natural groups that every prior keeps apart: their `labels` and `mixing`."""
-        natural = [
-            own.fitted("groups").groups.to_numpy() - 1 for own in self.segmentations.values()
-        ]
-        return lasting_groups(self._posteriors, natural)
+        return lasting_groups(self._posteriors, self._each(lambda fit: fit.natural.of_rows()))
 
     @cached_property
     def sensitivity(self) -> pd.DataFrame:
@@ -210,10 +220,14 @@ class Comparison:
         if len(table) > 1:
             found = dict(self.sensitivity.iterrows())
             noun = self.segmentations[self._names[0]].noun
+            tested = self.sensitivity.drop(index=["segments"] * self._only_tiers)
+            headline = verdict.headline(tested, self.groups, self.k_rows)
             sentences = {
-                "headline": verdict.headline(self.sensitivity, self.groups, self.k_rows),
-                "segments": verdict.about_segments(found["segments"], self.segments, noun),
+                "headline": f"{verdict.about_number(table)} {headline}",
                 "groups": verdict.about_groups(self.groups),
+                "segments": verdict.ONLY_TIERS
+                if self._only_tiers
+                else verdict.about_segments(found["segments"], self.segments, noun),
                 "k": verdict.about_k(found["k"], table, self._posteriors[0].rows),
                 "partition": verdict.about_partition(found["partition"]),
                 "density": verdict.about_density(found["density"]),
@@ -227,7 +241,7 @@ class Comparison:
     def record(self) -> ComparisonRecord:
         """What the report is made from."""
         frames = self.table, self.sensitivity, self.segments, self.labels
-        return ComparisonRecord(*frames, list(self._findings.values()))
+        return ComparisonRecord(*frames, list(self._findings.values()), self._only_tiers)
 
     def summary(self) -> str:
         """The comparison for reading.
@@ -295,6 +309,10 @@ class Comparison:
         with workers(None) as threads:
             return list(threads.map(function, self.fits.values()))
 
+    @property
+    def _only_tiers(self) -> bool:
+        return all(len(own) > 1 and not own.from_posterior for own in self.segmentations.values())
+
     @cached_property
     def _partitions(self) -> list[Ints]:
         return self._each(Fit.partition)
@@ -311,11 +329,11 @@ class Comparison:
         points = movement.predictive_points(self._posteriors)
         densities = self._each(lambda fit: movement.half_densities(fit.posterior, points))
         partitions = self._each(lambda fit: movement.half_partitions(fit.posterior))
-        segments = movement.measure(list(self.labels.to_numpy().T), [], movement.share_moved)
+        segments = movement.measure(list(self.labels.to_numpy().T), [], share_moved)
         changing = np.array([own.changing for own in self.segmentations.values()])
         return {
             "k": movement.k_movement(self._k.fits),
-            "partition": movement.measure(self._partitions, partitions, movement.share_moved),
+            "partition": movement.measure(self._partitions, partitions, share_moved),
             "density": movement.density_movement(np.array(densities)),
             "segments": segments._replace(noise=changing),
         }

@@ -33,6 +33,7 @@ from gibbsmix.sampler.runs.run import Run
 from gibbsmix.sampler.runs.stopping import Settings, check_room
 from gibbsmix.segments import left_out
 from gibbsmix.segments.assembly import build_segments
+from gibbsmix.segments.groups.search import NaturalGroups
 from gibbsmix.storage import netcdf
 from gibbsmix.storage.fits import SavedFit, pack_fit
 from gibbsmix.tables.table import Table
@@ -61,7 +62,7 @@ class Fit(Population):
         """Stand for this run, and forget what was computed from any other."""
         self.posterior = Posterior(table, model.prior, model.measure, run.collect(model), run.seed)
         self.complete, self._positions, self._run = complete, model.positions, run
-        self._kept = {}
+        self.natural, self._kept = NaturalGroups(self.posterior), {}
 
     def __repr__(self) -> str:
         chains, draws = self.k.shape
@@ -128,7 +129,7 @@ class Fit(Population):
     @property
     def record(self) -> FitRecord:
         """What the summary and the report are made from."""
-        facts = self.posterior, self.verdict, self.complete, self._run.goal.thin
+        facts = self.posterior, self.natural, self.verdict, self.complete, self._run.goal.thin
         return self._once("record", lambda: FitRecord(*facts))
 
     @property
@@ -160,7 +161,8 @@ class Fit(Population):
         """Describe the fit in a page of text.
 
         Returns:
-            The model, what was done with each column, K, the point partition and convergence.
+            The model, what was done with each column, the number of natural groups, K, the point
+            partition and convergence.
         """
         return fit_text.summary(self.record, self.partition())
 
@@ -172,6 +174,19 @@ class Fit(Population):
             fit has converged, `posterior` is only a share of the draws, and `mcse` is NaN.
         """
         return traces.k_posterior(self.posterior, self.converged)
+
+    def groups_posterior(self) -> "pd.Series[float]":
+        """The law of the number of natural groups: sets of clusters with a valley between them.
+
+        K also counts the clusters that only tile a shape, and this number does not.
+
+        Returns:
+            The share of about 32 draws, from all chains, that have each number. If the chains
+            disagree on it, `attrs["chains_agree"]` is False, and the shares are no probabilities.
+        """
+        law = self.natural.law()
+        law.attrs["chains_agree"] = not self.natural.is_disputed
+        return law
 
     def k_growth(self, *, progress: bool = True, executor: Executor | None = None) -> pd.DataFrame:
         """K on random subsets of the rows that double up to the whole table.
@@ -239,11 +254,12 @@ class Fit(Population):
         weights: Any = None,
         noun: str | None = None,
     ) -> Segments:
-        """Groups that someone can act on: natural groups, and tiers of those that are no one bell.
+        """Groups that someone can act on: the natural groups, and tiers of one that dominates.
 
         Args:
-            n: How many, or `"natural"` for the natural groups as they are. By default about five
-                and at most 8, or one for each natural group where each is one bell.
+            n: How many, or `"natural"` for the natural groups as they are. By default the groups,
+                up to 12 segments, with about five tiers for a population or a dominant group
+                that is not one Gaussian.
             like: Earlier segments, whose tiers, numbers and names are kept where they continue.
             outcome: An amount or a yes/no, in any form that `Segments.summarize` takes. The
                 segments are then tiers of its prediction, and score new rows without it.
@@ -254,7 +270,7 @@ class Fit(Population):
         Returns:
             The segments, with their profiles and the model that scores new rows.
         """
-        found = build_segments(self.posterior, n, like, outcome=outcome, weights=weights, noun=noun)
+        found = build_segments(self.natural, n, like, outcome=outcome, weights=weights, noun=noun)
         return Segments.of(found)
 
     def to_arviz(self, log_likelihood: bool = True, segments: Segments | None = None) -> Any:
@@ -262,7 +278,8 @@ class Fit(Population):
 
         Args:
             log_likelihood: Include the groups that have a number for each draw and row: those for
-                LOO and for predictive checks, and the segments' shares. They take most of the time.
+                LOO and for predictive checks, the segments' shares and the number of natural
+                groups. They take most of the time.
             segments: Whose shares to trace, if not the default ones.
 
         Returns:
@@ -273,7 +290,8 @@ class Fit(Population):
         if not log_likelihood:
             return netcdf.as_arviz(export.groups(self.posterior, None))
         grouping = self._grouping(self.segments() if segments is None else segments)
-        return netcdf.as_arviz(export.groups(self.posterior, export.IN_MEMORY, grouping))
+        made = export.groups(self.posterior, export.IN_MEMORY, grouping, self.natural.trace)
+        return netcdf.as_arviz(made)
 
     def file_groups(self, segments: Segments | None) -> "dict[str, xr.Dataset]":
         """ArviZ's groups as a file holds them.
@@ -286,8 +304,10 @@ class Fit(Population):
         """
         from gibbsmix.posterior import export
 
-        grouping = None if segments is None else self._grouping(segments)
-        return export.groups(self.posterior, export.IN_A_FILE, grouping)
+        if segments is None:
+            return export.groups(self.posterior, export.IN_A_FILE)
+        grouping = self._grouping(segments)
+        return export.groups(self.posterior, export.IN_A_FILE, grouping, self.natural.trace)
 
     def _grouping(self, segments: Segments) -> "tuple[pd.Series[int], pd.Series[int]]":
         self._check_own(segments)
@@ -331,6 +351,8 @@ class Fit(Population):
         comparison: Compared | None = None,
         *,
         title: str | None = None,
+        treatment: Any = None,
+        control: Any = None,
     ) -> None:
         """Write one HTML file that opens offline, and lists no customer.
 
@@ -340,15 +362,20 @@ class Fit(Population):
             outcome: A value to average in each segment, as in `Segments.summarize`.
             comparison: From `gm.compare`, for the section on sensitivity to the prior.
             title: What the table is called.
+            treatment: Each customer's arm, to lead with `Segments.effects` on the outcome.
+            control: The label of the arm to compare with.
         """
         from gibbsmix.report.page import Report
 
         check_writable(path)
         segments = self.segments() if segments is None else segments
         self._check_own(segments)
+        if treatment is not None and outcome is None:
+            raise InputError("a treatment needs an outcome, on which it has its effect")
+        effects = None if treatment is None else segments.effects(outcome, treatment, control)
         means = None if outcome is None else segments.summarize(outcome)
         compared = None if comparison is None else comparison.record
-        Report(self.record, segments, means, compared, title).write(path)
+        Report(self.record, segments, means, compared, title, effects=effects).write(path)
 
     def plot_k(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the prior and the posterior of K, or each chain's draws if K is not determined.
@@ -416,7 +443,8 @@ class Fit(Population):
 
         Args:
             path: The file, which appears whole or not at all.
-            segments: This fit's segments, to add the trace of their shares for ArviZ.
+            segments: This fit's segments, to add the traces of their shares and of the number of
+                natural groups for ArviZ.
         """
         check_writable(path)
         saved = SavedFit(self.posterior.table, self.base, self._model(), self._run, self.complete)

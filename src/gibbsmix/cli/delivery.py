@@ -145,6 +145,7 @@ class Delivery:
             "customers": fit.posterior.table.people.count,
             "segments": len(segments),
             "natural_groups": segments.natural_groups,
+            "groups_posterior": fit.groups_posterior().to_frame(),
             "replicability": segments.replicability,
             "repeatability": segments.repeatability,
             "verdict": segments.verdict(self.spelling),

@@ -23,7 +23,7 @@ from gibbsmix.cli.wording import command, spell
 from gibbsmix.core.errors import ConvergenceWarning, InputError
 from gibbsmix.core.words import worded
 from gibbsmix.kernels.base import Gaussian
-from gibbsmix.report.run_text import in_brief
+from gibbsmix.report.assessment import doubt
 from gibbsmix.tables.table import prepare
 
 
@@ -139,8 +139,8 @@ def _deliver(
     written = [] if folder is None else delivery.write(folder)
     # On a terminal the summary says it, after the segments.
     is_shown = sys.stdout.isatty() and sys.stderr.isatty() and not job.output.json
-    if comparison is None and not result.converged and not is_shown:
-        console.complain("warning", in_brief(result.record).worded(steps))
+    if comparison is None and not is_shown and (warning := doubt(result.record)):
+        console.complain("warning", warning.worded(steps))
     delivery.announce(written)
     if not (comparison or result).complete:
         raise typer.Exit(INTERRUPTED)

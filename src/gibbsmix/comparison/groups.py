@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from gibbsmix.comparison.replicates import some_rows
 from gibbsmix.core.arrays import Ints
 from gibbsmix.core.partitions import by_size, contingency
+from gibbsmix.core.subsets import spread_rows
 from gibbsmix.posterior.posterior import Posterior
 
 _ROWS, _DRAWS = 10_000, 200  # Enough for the tenth of a percent to which `mixing` is told.
@@ -28,7 +28,7 @@ def lasting_groups(posteriors: Sequence[Posterior], natural: Sequence[Ints]) -> 
     # Two groups stay apart under a prior if most of each lies in a different one of its own.
     homes = np.array([contingency(natural[0], own).argmax(axis=1) for own in natural])
     _, joined = connected_components((homes[:, :, None] == homes[:, None]).any(axis=0))
-    labels, rows = by_size(joined[natural[0]]), some_rows(posteriors[0], _ROWS)
+    labels, rows = by_size(joined[natural[0]]), spread_rows(posteriors[0].rows, _ROWS)
     sizes, mixing = np.bincount(labels[rows]).clip(1), 0.0
     for posterior in posteriors:
         tables = [contingency(labels[rows], x) for x in posterior.partitions(_DRAWS, rows)]

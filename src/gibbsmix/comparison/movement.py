@@ -8,14 +8,13 @@ from itertools import combinations
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.special import logsumexp
 
 from gibbsmix.comparison.growth import KDraws
-from gibbsmix.comparison.replicates import halves, some_rows
+from gibbsmix.comparison.replicates import halves
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
-from gibbsmix.core.partitions import contingency
+from gibbsmix.core.subsets import spread_rows
 from gibbsmix.posterior.mixture_draws import draw_mixtures
 from gibbsmix.posterior.point import minimise
 from gibbsmix.posterior.posterior import Posterior
@@ -53,12 +52,6 @@ def total_variation(p: Floats, q: Floats) -> float:
     return float(np.abs(p / p.sum() - q / q.sum()).sum() / 2)
 
 
-def share_moved(a: Ints, b: Ints) -> float:
-    """The share of rows that change group, when the groups are matched one to one at best."""
-    table = contingency(a, b)
-    return float(1 - table[linear_sum_assignment(table, maximize=True)].sum() / len(a))
-
-
 def k_movement(fits: Sequence[KDraws]) -> Movement:
     """Total variation between posteriors of K. It is NaN for a fit that has not converged."""
     most = max(int(fit.k.max()) for fit in fits)
@@ -72,7 +65,7 @@ def k_movement(fits: Sequence[KDraws]) -> Movement:
 
 def half_partitions(posterior: Posterior) -> list[Ints]:
     """The point partition of each half of the chains, on a subsample of a large table."""
-    rows = some_rows(posterior, _HALF_ROWS)
+    rows = spread_rows(posterior.rows, _HALF_ROWS)
     count = min(_HALF_LABELS // len(rows), 512)
     draws = [half.partitions(count, rows) for half in halves(posterior)]
     return [minimise(labels, np.ones(len(labels)), "vi", work=0) for labels in draws]

@@ -1,10 +1,7 @@
-"""What stands in for another seed, and for the whole of a large table."""
+"""What stands in for another seed."""
 
 from dataclasses import replace
 
-import numpy as np
-
-from gibbsmix.core.arrays import Ints
 from gibbsmix.core.draws import Draws
 from gibbsmix.posterior.posterior import Posterior
 
@@ -34,10 +31,3 @@ def halves(posterior: Posterior) -> tuple[Posterior, Posterior]:
         return replace(posterior, draws=Draws(traces, partitions, draws.stride, snapshots))
 
     return half(0), half(1)
-
-
-def some_rows(posterior: Posterior, most: int) -> Ints:
-    """Every row, or a random subsample that the seed fixes, in order."""
-    if posterior.rows <= most:
-        return np.arange(posterior.rows)
-    return np.sort(posterior.rng("rows").choice(posterior.rows, most, replace=False))

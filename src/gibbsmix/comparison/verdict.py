@@ -9,7 +9,7 @@ import pandas as pd
 from gibbsmix.comparison.groups import Groups
 from gibbsmix.comparison.movement import Movement
 from gibbsmix.core.messages import Message, Option
-from gibbsmix.core.words import plural
+from gibbsmix.core.words import counted, listed, plural
 
 HOLDS, SOMEWHAT, STRONGLY, UNCLEAR = "holds", "depends somewhat", "depends strongly", "unclear"
 
@@ -20,6 +20,10 @@ ASPECTS = {
     "density": ("the density", 0.1, 0.3),
     "segments": ("the segmentation", 0.05, 0.2),
 }
+ONLY_TIERS = (
+    "The segments are tiers of one group. They are cut from the rows, and not by the posterior, so "
+    "that every prior gives them is no evidence for them."
+)
 _NUMBERS = dict(enumerate(["Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"], 2))
 _ABOVE_NOISE = 1.5  # The largest of many distances exceeds a typical one by chance alone.
 _LEAST_ELPD, _STANDARD_ERRORS = 4.0, 2.0  # A smaller difference has no reliable standard error.
@@ -50,8 +54,26 @@ def sensitivity(movements: dict[str, Movement], names: list[str]) -> pd.DataFram
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
 
 
+def about_number(table: pd.DataFrame) -> str:
+    """The likeliest number of natural groups under each prior, on the whole table."""
+    agreed, parts = table[table["groups_agreed"]], []
+    least = f"in {agreed['groups_probability'].min():.0%} of its draws or more"
+    if agreed["groups"].nunique() == 1:
+        every = "Every prior" if len(agreed) == len(table) else "Every other prior"
+        parts.append(
+            f"{every} finds {counted(agreed['groups'].iloc[0], 'natural group')}, {least}."
+        )
+    elif len(agreed):
+        each = [f"{n} under {_quoted(part.index)}" for n, part in agreed.groupby("groups")]
+        parts.append(f"The likeliest number of natural groups is {'; '.join(each)}.")
+    if len(disputed := table.index.difference(agreed.index, sort=False)):
+        under = _quoted(disputed) if len(agreed) else "every prior"
+        parts.insert(0, f"The chains disagree on the number of natural groups under {under}.")
+    return " ".join(parts)
+
+
 def headline(findings: pd.DataFrame, groups: Groups, k_rows: int) -> str:
-    """The whole verdict in a sentence or three."""
+    """The rest of the verdict in a sentence or three."""
     subjects = {aspect: subject for aspect, (subject, *_) in ASPECTS.items()}
     if k_rows < len(groups.labels):
         subjects["k"] += f" (on {k_rows:,} of the rows)"
@@ -67,7 +89,7 @@ def headline(findings: pd.DataFrame, groups: Groups, k_rows: int) -> str:
         SOMEWHAT: "What depends somewhat on the prior",
         UNCLEAR: "What these runs are too noisy to judge",
     }
-    return " ".join(f"{text}: {_listed(found[x])}." for x, text in openings.items() if x in found)
+    return " ".join(f"{text}: {listed(found[x])}." for x, text in openings.items() if x in found)
 
 
 def about_k(finding: "pd.Series[Any]", table: pd.DataFrame, rows: int) -> str:
@@ -119,7 +141,7 @@ def about_segments(finding: "pd.Series[Any]", segments: pd.DataFrame, noun: str)
         return f"{moved} All {len(segments)} segments survive every prior."
     if len(lost) == len(segments):
         return f"{moved} None of the {len(segments)} segments survives every prior."
-    return f"{moved} Of {len(segments)} segments, all survive every prior except {_listed(lost)}."
+    return f"{moved} Of {len(segments)} segments, all survive every prior except {listed(lost)}."
 
 
 def about_groups(groups: Groups) -> str:
@@ -129,7 +151,7 @@ def about_groups(groups: Groups) -> str:
         return "No division of the rows into natural groups is shared by every prior."
     count = _NUMBERS.get(len(sizes), len(sizes))
     return (
-        f"{count} groups, of {_listed(sizes)} rows, stay apart under every prior: rows of "
+        f"{count} groups, of {listed(sizes)} rows, stay apart under every prior: rows of "
         "different groups share a cluster with a probability of at most "
         f"{max(groups.mixing, 0.001):.1%}."
     )
@@ -143,7 +165,7 @@ def about_prediction(table: pd.DataFrame, scored: int, rows: int) -> str:
     text = "No prior predicts left-out rows clearly better than another."
     if len(worse):
         gaps = [f"'{name}' (by {-gap:,.1f})" for name, gap in worse["elpd_diff"].items()]
-        text = f"'{best}' predicts left-out rows best. Its elpd is clearly above {_listed(gaps)}."
+        text = f"'{best}' predicts left-out rows best. Its elpd is clearly above {listed(gaps)}."
     if scored < rows:
         text += f" That is judged on a random {scored:,} of the rows."
     if most := table["unreliable_rows"].max():
@@ -217,8 +239,4 @@ def _pair(finding: "pd.Series[Any]") -> str:
 
 
 def _quoted(names: Iterable[object]) -> str:
-    return _listed([f"'{name}'" for name in names])
-
-
-def _listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    return listed([f"'{name}'" for name in names])

@@ -28,9 +28,14 @@ def jaccard(a: Ints, b: Ints) -> Floats:
     return np.asarray(both / (both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both).clip(1))
 
 
-def by_size(labels: Ints) -> Ints:
+def compact(labels: Ints) -> Ints:
+    """Renumber from zero with no gap, keeping the order."""
+    return np.asarray(np.cumsum(np.bincount(labels) > 0) - 1)[labels]
+
+
+def by_size(labels: Ints, weights: Floats | None = None) -> Ints:
     """Renumber from zero, largest cluster first, and in order of first row among equals."""
-    sizes = np.bincount(labels)
+    sizes = np.bincount(labels, weights)
     first = np.full(len(sizes), len(labels))
     first[labels[::-1]] = np.arange(len(labels))[::-1]
     return np.argsort(np.lexsort((first, -sizes)))[labels]

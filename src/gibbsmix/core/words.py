@@ -27,6 +27,11 @@ def singular(noun: str) -> str:
     return noun.partition("/")[0]
 
 
+def listed(items: list[str]) -> str:
+    """`a, b and c`."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
 def wrap(paragraph: str, indent: int = 0) -> str:
     """Fold a paragraph to the page, indenting all lines but the first. A `command` stays whole."""
     glued = re.sub("`[^`]*`", lambda command: command[0].replace(" ", "\0"), paragraph)

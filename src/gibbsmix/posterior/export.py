@@ -49,11 +49,11 @@ def groups(
     posterior: Posterior,
     budget: Budget | None,
     segments: "Grouping | None" = None,
-    natural_groups: Ints | None = None,
+    natural_groups: tuple[Ints, list[Snapshot]] | None = None,
 ) -> dict[str, xr.Dataset]:
     """Every group, or with no budget all but those that have a number for each draw and row.
 
-    `natural_groups` is their number, (chain, draw), at `posterior.snapshots(natural_groups.size)`.
+    `natural_groups` is their number, (chain, draw), and the draws that it is of.
     """
     table, standard = posterior.table, posterior.draws.traces
     traces = in_units(standard, table.encoding) | {"k": standard["k"].astype(np.int64)}
@@ -68,8 +68,8 @@ def groups(
     if budget is not None:
         made = _with_rows(posterior, made, budget, segments)
     if natural_groups is not None:
-        steps = posterior.steps(posterior.snapshots(natural_groups.size))
-        made["posterior_groups"] = xr.Dataset({"groups": xr.DataArray(natural_groups, steps)})
+        counts, steps = natural_groups[0], posterior.steps(natural_groups[1])
+        made["posterior_groups"] = xr.Dataset({"groups": xr.DataArray(counts, steps)})
     values = np.empty(table.cells.lower.shape)
     for j, name in enumerate(table.encoding.numeric):
         values[:, j] = as_floats(table.frame[name])

@@ -4,9 +4,12 @@ import math
 from typing import Literal, NamedTuple
 
 from gibbsmix.comparison.verdict import HOLDS, SOMEWHAT, STRONGLY, UNCLEAR
+from gibbsmix.core.messages import Call, Message
 from gibbsmix.core.words import counted, plural
 from gibbsmix.report.records import ComparisonRecord, FitRecord
+from gibbsmix.report.run_text import in_brief
 from gibbsmix.report.segments_text import percent
+from gibbsmix.segments.notes import about_number
 from gibbsmix.segments.record import Segmentation
 from gibbsmix.segments.trust import REPEATABLE, REPLICABLE
 
@@ -27,9 +30,9 @@ class Check(NamedTuple):
 
 def headline(fit: FitRecord, segments: Segmentation) -> str:
     """Rows "fall into" segments only where the data itself sets each apart."""
-    rows, count = counted(fit.posterior.rows, segments.noun), len(segments)
+    rows, count = counted(segments.profiles["customers"].sum(), segments.noun), len(segments)
     if count == 1:
-        is_found = segments.natural_groups == 1 and not segments.fitted("report").disputed
+        is_found = fit.natural.is_one_population
         return f"{rows} form one population" if is_found else f"{rows} in one segment"
     if segments.natural_groups == count and not segments.profiles["tier"].any():
         return f"{rows} fall into {count} segments"
@@ -55,7 +58,7 @@ def checks(
     asked = (_replicability, _repeatability, _certainty) if len(segments) > 1 else ()
     return [
         *(ask(segments) for ask in asked),
-        _convergence(fit),
+        _chains(fit),
         _sensitivity(segments, comparison),
     ]
 
@@ -76,6 +79,16 @@ def cautions(fit: FitRecord, segments: Segmentation) -> list[str]:
     if not is_one and segments.repeatability < REPEATABLE:
         found.append("Repeatability is low: another run would draw these segments differently.")
     return found
+
+
+def doubt(fit: FitRecord) -> Message | None:
+    """What is wrong with the run, if segments rest on it. They do not rest on K."""
+    if not fit.complete or (fit.posterior.table.people.repeat and not fit.converged):
+        return in_brief(fit)
+    if not fit.natural.is_disputed:
+        return None
+    cause = "The chains disagree on the natural groups, from which the segments start"
+    return Message(cause, "Go on with ", Call("fit.extend", fit.verdict.draws))
 
 
 def other_segments(segments: Segmentation, comparison: ComparisonRecord | None) -> str:
@@ -127,23 +140,28 @@ def _certainty(segments: Segmentation) -> Check:
     )
 
 
-def _convergence(fit: FitRecord) -> Check:
-    question = "Did the sampler converge?"
+def _chains(fit: FitRecord) -> Check:
+    """Segments rest on the natural groups, and not on K."""
+    question, chains = "Do the chains agree on the groups?", counted(fit.verdict.chains, "chain")
     if not fit.complete:
         return Check(question, "Interrupted", "The run was stopped before its end.", "caution")
-    if fit.converged:
-        chains = counted(fit.verdict.chains, "chain")
-        return Check(question, "Yes", f"The diagnostics pass, on {chains}.", "good")
-    if fit.verdict.density_settled:
-        detail = "K is not determined. The density, from which segments are made, has settled."
-        return Check(question, "No, not on K", detail, "unknown")
-    return Check(question, "No", "Neither K nor the density has settled.", "caution")
+    detail = f"The number of natural groups is {about_number(fit.natural)}."
+    if fit.natural.is_disputed:
+        return Check(question, "No", detail, "caution")
+    if fit.verdict.chains == 1:
+        return Check(question, "Not known", f"There is only one. {detail}", "unknown")
+    return Check(question, "Yes", f"{detail} That is from {chains}.", "good")
 
 
 def _sensitivity(segments: Segmentation, comparison: ComparisonRecord | None) -> Check:
     question = "Does the prior matter?"
     if comparison is None or len(comparison.table) < 2:
         return Check(question, "Not checked", "Only one prior was fitted.", "unknown")
+    if comparison.only_tiers:
+        detail = (
+            f"All {len(comparison.table)} priors find one group, and tiers owe nothing to them."
+        )
+        return Check(question, "Not to the groups", detail, "good")
     finding = comparison.sensitivity["finding"]["segments"]
     subject = "the default segments" if other_segments(segments, comparison) else "the segments"
     answer, detail = {

@@ -34,6 +34,7 @@ def summary(comparison: ComparisonRecord, seed: int, spelling: Spelling) -> str:
 def caption(table: pd.DataFrame) -> str:
     """What `figures` holds."""
     return (
+        "The likeliest number of natural groups, with its share of the draws. "
         f"Mean of K among {table['compared_k_rows'].iloc[0]:,} rows before and after the data, "
         "with its 95% interval. On all rows: LOO against the best; and, against the first prior, "
         "the log Bayes factor, the share of rows that change segment and the total variation of "
@@ -45,6 +46,9 @@ def figures(table: pd.DataFrame) -> pd.DataFrame:
     """The main figures of `Comparison.table`, as text."""
     rows = {
         name: {
+            "groups": f"{row['groups']} ({row['groups_probability']:.0%})"
+            if row["groups_agreed"]
+            else "disputed",
             "prior K": f"{row['compared_prior_k_mean']:.1f}",
             "K": "not determined"
             if math.isnan(row["compared_k_lower"])

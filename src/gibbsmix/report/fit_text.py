@@ -11,6 +11,7 @@ from gibbsmix.priors.finite import FiniteMixture
 from gibbsmix.report.column_notes import column_table
 from gibbsmix.report.records import FitRecord
 from gibbsmix.report.run_text import about_k, about_run
+from gibbsmix.segments.notes import about_number
 
 _MOST_LISTED = 12
 
@@ -25,6 +26,7 @@ def summary(fit: FitRecord, labels: Ints | None, spelling: Spelling = str) -> st
         f"{counted(chains, 'chain')} of {draws:,} draws, seed {posterior.seed}",
         wrap(sentence(note)) if (note := posterior.table.people.note) else "",
         _columns(column_table(fit, {}, spelling)),
+        wrap(f"Number of natural groups: {about_number(fit.natural)}."),
         _number_of_clusters(fit),
         "" if labels is None else wrap(_point_partition(np.bincount(labels))),
         wrap(sentence(about_run(fit), spelling)),

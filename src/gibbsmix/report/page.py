@@ -31,6 +31,7 @@ from gibbsmix.report.customer_map import ASPECT, customer_map
 from gibbsmix.report.records import ComparisonRecord, FitRecord
 from gibbsmix.segments import left_out
 from gibbsmix.segments.assembly import TIER
+from gibbsmix.segments.notes import about_number
 from gibbsmix.segments.record import Segmentation
 from gibbsmix.tables.orders.reconciliation import Reconciliation
 
@@ -130,6 +131,7 @@ def _environment() -> jinja2.Environment:
         "run_text": run_text,
         "text": segments_text,
         "effects_text": effects_text,
+        "about_number": about_number,
         "counted": counted,
         "plural": plural,
         "TIER": TIER,

@@ -10,6 +10,7 @@ from gibbsmix.core.convergence import Verdict
 from gibbsmix.core.messages import Message
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.posterior.traces import KEstimate, estimate_k
+from gibbsmix.segments.groups.search import NaturalGroups
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,7 @@ class FitRecord:
     """One fit's draws, and how its run went."""
 
     posterior: Posterior
+    natural: NaturalGroups
     verdict: Verdict
     complete: bool
     thin: int
@@ -52,6 +54,8 @@ class ComparisonRecord(NamedTuple):
     labels: pd.DataFrame
     findings: list[str | Message]
     """The verdict's sentences, the headline first."""
+    only_tiers: bool
+    """Whether no prior's segments have a border that its posterior draws."""
 
 
 class Compared(Protocol):

@@ -9,10 +9,10 @@ import pandas as pd
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.core.words import plural
-from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.segments import drift, matching, notes
-from gibbsmix.segments.allocation import Wanted
-from gibbsmix.segments.finding import Request, find
+from gibbsmix.segments.allocation import Request, Wanted
+from gibbsmix.segments.finding import find
+from gibbsmix.segments.groups.search import NaturalGroups
 from gibbsmix.segments.guided.outcome_tiers import find_guided
 from gibbsmix.segments.guided.predictors import with_predictors
 from gibbsmix.segments.migration import migration
@@ -21,7 +21,7 @@ from gibbsmix.segments.nouns import choose_noun
 from gibbsmix.segments.outcomes import as_values, read_outcome, summarize
 from gibbsmix.segments.profiles import describe
 from gibbsmix.segments.record import Customers, Guide, Segmentation
-from gibbsmix.segments.trust import CredibleBall
+from gibbsmix.segments.trust import BySeed, CredibleBall
 from gibbsmix.tables.read.values import as_floats
 from gibbsmix.tables.table import Table
 
@@ -29,7 +29,7 @@ TIER = "tier: "
 
 
 def build_segments(
-    posterior: Posterior,
+    natural: NaturalGroups,
     n: int | str | None = None,
     like: Segmentation | None = None,
     *,
@@ -38,7 +38,8 @@ def build_segments(
     noun: str | None = None,
 ) -> Segmentation:
     """See `Fit.segments`."""
-    table, wanted, before = posterior.table, check_wanted(n), None
+    modelled = table = natural.pool.posterior.table
+    wanted, before = check_wanted(n), None
     noun, weights = (
         choose_noun(table, noun),
         None if weights is None else read_weights(weights, table),
@@ -52,11 +53,11 @@ def build_segments(
         )
     request, values = Request(wanted, weights, before), None
     if outcome is None:
-        found = find(posterior, request)
+        found = find(natural, request)
     else:
         values = read_outcome(outcome, table.ids, table.frame, _columns(table))
         table = with_predictors(table, values)
-        found, crossed = find_guided(posterior, request, table, values)
+        found, crossed = find_guided(table, values, request, natural.pool.voters())
     labels, count = found.probabilities.argmax(axis=1), found.probabilities.shape[1]
     description, is_tier = describe(table, labels, count, weights), found.scorer.tiers.is_tier
     names = description.names
@@ -71,15 +72,16 @@ def build_segments(
 
     index, order = pd.Index(numbers, name="segment"), np.argsort(numbers)
     sizes = np.bincount(labels, weights, count)
+    by_seed = found.by_seed or BySeed(repeatability=1.0, changing=0.0, stability=np.ones(count))
     facts = {
         "name": names,
         "customers": np.bincount(labels, minlength=count),
         "share": sizes / sizes.sum(),
         "share_lower": found.share_intervals[0],
         "share_upper": found.share_intervals[1],
-        "stability": found.stability,
+        "stability": by_seed.stability,
         "nearest": pd.array(numbers[found.nearest] if count > 1 else [None], "Int64"),
-        "group": found.group_of_segment + 1,
+        "group": natural.holding(labels, count) + 1,
         "tier": is_tier,
         "apart": description.apart,
     }
@@ -93,32 +95,29 @@ def build_segments(
         probabilities=pd.DataFrame(
             found.probabilities[:, order], table.ids, index[order], copy=False
         ),
-        frame=table.frame,
-        credible_ball=CredibleBall(found.radius, *map(by_id, found.bounds)),
-        gate=table.gate,
-        groups=pd.Series(found.group_of_row + 1, table.ids, name="group"),
+        table=table,
+        credible_ball=CredibleBall(found.ball.radius, *map(by_id, found.ball.bounds)),
         weights=weights,
-        disputed=found.groups.disputed,
     )
     segments = Segmentation(
         profiles=profiles.sort_index(),
         ranks=description.ranks.set_axis(index).sort_index(),
-        repeatability=found.repeatability,
-        notes=notes.structure(found, posterior.table, noun),
+        repeatability=by_seed.repeatability,
+        notes=[*notes.about_groups(natural, noun), *notes.about_method(natural, found.scorer)],
         encoding=table.encoding,
         scorer=replace(found.scorer, tiers=found.scorer.tiers.take(order)),
         baseline=drift.totals(table.cells, np.argsort(order)[labels], found.unusual, count),
         requested=wanted,
         highest_number=max(int(numbers.max()), 0 if like is None else like.highest_number),
-        natural_groups=len(found.groups.sizes),
+        natural_groups=len(natural.groups),
         replicability=found.replicability,
-        changing=found.changing,
+        changing=by_seed.changing,
         amounts=description.amounts,
         noun=noun,
         customers=customers,
     )
     if values is not None:
-        _note_guide(segments, values, numbers[crossed], _columns(posterior.table))
+        _note_guide(segments, values, numbers[crossed], _columns(modelled))
     if like is not None and before is not None:
         _note_changes(segments, like, like.numbers[before])
     return segments

@@ -1,6 +1,6 @@
-"""Cutting a block into compact tiers, by one loss.
+"""Cutting a parent into compact tiers, by one loss.
 
-With C the covariance of the block's features and λ its largest eigenvalue, a row x is at a squared
+With C the covariance of the parent's features and λ its largest eigenvalue, a row x is at a squared
 distance d_k = (x − c_k)ᵀ C (x − c_k) / λ from tier k's centre. So what several columns share counts
 for more than what one has to itself. The loss is the mean of (Σ_k d_k⁻²)^(−1/2): the distance to
 the nearest centre, with the corners rounded. That is fuzzy c-means (Bezdek 1981) with m = 1.5. It
@@ -18,8 +18,6 @@ from gibbsmix.segments.tiers import fill, offsets
 
 DIRECTIONS = 4
 """The leading ones are kept. Five centres span no more, and in many more all centres would meet."""
-IDLE_COLUMNS = 10
-"""All idle columns together count as so many at most. More would show directions by chance."""
 _RARE = 0.1
 """A category counts as much as a numeric column, or less if its variance is below this."""
 _SUPPORTED = 0.05
@@ -27,11 +25,11 @@ _SUPPORTED = 0.05
 _OWN_VARIANCE = 0.02
 """The least share of a feature's variance that the others do not tell, when a gap is filled."""
 _MOST_STEPS, _STILL = 300, 1e-3
-"""The search ends when no centre moves by this share of the block's spread."""
+"""The search ends when no centre moves by this share of the parent's spread."""
 
 
 class Cut(NamedTuple):
-    """One way to cut a block."""
+    """One way to cut a parent."""
 
     slopes: Floats
     """(tier, feature)."""
@@ -46,12 +44,12 @@ class Layout(NamedTuple):
     columns: Ints
     """Of each feature: the numeric columns, then the categories."""
     numeric: int
-    relevance: Floats
-    """(column,): the probability that it differs between clusters."""
+    importance: Floats
+    """(column,): how much each counts, up to one."""
 
 
-class Block:
-    """The rows of a block, as points whose distances are those of the loss."""
+class Cloud:
+    """The rows of a parent, as (direction, row) `points` whose distances are those of the loss."""
 
     def __init__(self, values: Floats, layout: Layout, weights: Floats, gate: Gate) -> None:
         self._weights, self._gate = weights, gate
@@ -72,12 +70,12 @@ class Block:
         self.noise = np.maximum(variances - (self.factors**2).sum(1), _OWN_VARIANCE * variances)
         self.noise += 1e-9
         self._axes = axes * np.sqrt(spreads / max(spreads[0], 1e-300))
-        self._points = (fill(centred, self.factors, self.noise) @ self._axes).T.copy()
+        self.points = (fill(centred, self.factors, self.noise) @ self._axes).T.copy()
         self._spread = math.sqrt(spreads[0])
 
     def cut(self, count: int, start: Ints | None = None) -> Cut:
         """From these tiers, or from equal slices along the leading direction. Nothing is random."""
-        points, weights = self._points, self._weights
+        points, weights = self.points, self._weights
         if count == 1:
             loss = float((points**2).sum(axis=0) @ weights)
             return Cut(np.zeros((1, len(self.centre))), np.zeros(1), loss)
@@ -118,9 +116,8 @@ def _slices(positions: Floats, count: int) -> Ints:
 
 def _scales(covariance: Floats, layout: Layout) -> Floats:
     """One for a numeric column that matters. A category counts as far as others bear it out."""
-    (columns, numeric, relevance), variances = layout, covariance.diagonal()
-    idle = IDLE_COLUMNS / max((1 - relevance).sum(), IDLE_COLUMNS)
-    scales = np.sqrt(relevance + (1 - relevance) * idle)[columns]
+    (columns, numeric, importance), variances = layout, covariance.diagonal()
+    scales = importance[columns]
     if numeric == len(columns):
         return scales
     totals = np.bincount(columns, variances)[columns]

@@ -1,7 +1,7 @@
 """Which segments of two partitions are each other's counterparts."""
 
 from gibbsmix.core.arrays import Floats, Ints
-from gibbsmix.core.partitions import jaccard
+from gibbsmix.core.partitions import contingency, jaccard
 
 _LEAST_JACCARD = 0.25
 """A segment that shares less with an earlier one is another segment."""
@@ -13,6 +13,12 @@ def pairs(alike: Floats) -> tuple[Ints, Ints]:
 
     rows, columns = linear_sum_assignment(alike, maximize=True)
     return rows, columns
+
+
+def share_moved(a: Ints, b: Ints) -> float:
+    """The share of rows that change part, when the parts are matched one to one at best."""
+    table = contingency(a, b)
+    return float(1 - table[pairs(table)].sum() / len(a))
 
 
 def match(before: Ints, now: Ints) -> dict[int, int]:

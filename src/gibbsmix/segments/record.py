@@ -18,9 +18,7 @@ from gibbsmix.segments.handover.scorecard import Scorecard
 from gibbsmix.segments.scorer import Scorer
 from gibbsmix.segments.trust import REPEATABLE, REPLICABLE, CredibleBall
 from gibbsmix.tables.encode.encoding import Encoding
-
-_ALIKE = 0.5
-"""An outcome with this R² in ranks with the guide, such as its log, is flattered as well."""
+from gibbsmix.tables.table import Table
 
 
 class Guide(NamedTuple):
@@ -38,16 +36,21 @@ class Customers(NamedTuple):
 
     labels: "pd.Series[int]"
     probabilities: pd.DataFrame
-    frame: pd.DataFrame
+    table: Table
     credible_ball: CredibleBall
-    gate: Gate
-    groups: "pd.Series[int]"
-    """Each row's natural group, from 1, largest first."""
     weights: Floats | None
     crossed: pd.DataFrame | None = None
     """With a guide: each row's `outcome`, and its `segment` by a fit that did not see that."""
-    disputed: bool = False
-    """Whether there is one natural group only because the chains agree on no other."""
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """Their columns."""
+        return self.table.frame
+
+    @property
+    def gate(self) -> Gate:
+        """What may be shown of them."""
+        return self.table.gate
 
 
 @dataclass(eq=False, repr=False)
@@ -55,13 +58,13 @@ class Segmentation:
     """Segments, numbered from 1, largest first.
 
     Attributes:
-        profiles: A row per segment: its `name`; its `customers` and their `share`; a 95% credible
+        profiles: A row per segment: its `name`; its `customers` and their `share`; a 95%
             interval for its share; its `stability` across chains, from 0 to 1; its `nearest`
             segment; the natural `group` that holds it; whether it is a `tier`; what sets it
             `apart`; its share of each amount, as `spend share`; each numeric column's `median`,
             `q25` and `q75`; and the share of each category, as `column=level`.
         ranks: For each modelled numeric column, the mean percentile of each segment's customers.
-        natural_groups: How many groups the data itself sets apart. None for a model of 0.1.0.
+        natural_groups: How many groups most posterior draws agree on. None for a model of 0.1.0.
         replicability: The adjusted Rand index to expect between these segments and those from
             another sample of as many customers. NaN for a model of 0.1.0.
         repeatability: The same for another seed, with the number of segments free to change.
@@ -117,6 +120,11 @@ class Segmentation:
         return dict(zip(self.numbers.tolist(), self.profiles["name"], strict=True))
 
     @property
+    def from_posterior(self) -> bool:
+        """Whether any border is between natural groups. Those of tiers come from the rows alone."""
+        return len(self.scorer.tiers.centres) > 1
+
+    @property
     def labels(self) -> "pd.Series[int]":
         """Each fitted customer's most probable segment, by id."""
         return self.fitted("labels").labels
@@ -128,7 +136,7 @@ class Segmentation:
 
     @property
     def credible_ball(self) -> CredibleBall:
-        """How far the posterior's partitions of the customers lie from these segments."""
+        """How far the segments move with another draw of the groups and resampled rows."""
         return self.fitted("credible_ball").credible_ball
 
     def fitted(self, what: str) -> Customers:
@@ -173,9 +181,7 @@ class Segmentation:
         ids, modelled = fitted.labels.index, len(self.scorer.mixtures.levels)
         refused = self.encoding.categorical[:modelled]
         values = outcomes.read_outcome(outcome, ids, fitted.frame, refused)
-        labels, crossed = fitted.labels, fitted.crossed
-        if crossed is not None and values.rank().corr(crossed["outcome"].rank()) ** 2 > _ALIKE:
-            labels = crossed["segment"]
+        labels = outcomes.fair_labels(values, fitted.labels, fitted.crossed)
         table = outcomes.summarize(values, labels, fitted.gate, fitted.weights)
         table.attrs["crossed"] = labels is not fitted.labels
         return table

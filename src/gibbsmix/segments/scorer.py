@@ -10,7 +10,6 @@ from gibbsmix.core.arrays import Bools, Floats
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.threads import map_parts
 from gibbsmix.kernels.mixtures import Mixtures
-from gibbsmix.segments.groups.moments import pooled
 from gibbsmix.segments.guided.experts import Experts
 from gibbsmix.segments.tiers import Tiers, features
 
@@ -19,12 +18,12 @@ _BACKGROUND_SHARE = 0.01
 
 @dataclass(frozen=True)
 class Scorer:
-    """In each draw a row has a probability of each cluster, and each cluster votes for a block."""
+    """In each draw a row has a probability of each cluster, and each cluster votes for a parent."""
 
     mixtures: Mixtures
     """Posterior draws, and last a broad background against which rows are unusual."""
     votes: Floats
-    """(component, block)."""
+    """(component, parent)."""
     tiers: Tiers
     experts: Experts | None = None
     """For an outcome, whose prediction is then all that the tiers see. The cells may have further
@@ -38,24 +37,23 @@ class Scorer:
     def _score_part(self, cells: Cells) -> tuple[Floats, Bools]:
         log_densities, tally = self.mixtures.score(self._modelled(cells), self.votes)
         draws = len(self.mixtures) - 1
-        by_block = np.minimum(tally * ((draws + 1) / draws), 1.0)
+        by_parent = np.minimum(tally * ((draws + 1) / draws), 1.0)
         unusual = log_densities[:, -1] > log_densities[:, :-1].max(axis=1)
-        return self.tiers.split(by_block, self._values(cells)), unusual
+        return self.tiers.split(by_parent, self._values(cells)), unusual
 
     def strengths(self) -> Callable[[Cells], Floats]:
         """A function from rows to (row, segment) log odds that never round to certainty.
 
-        It takes each block as one Gaussian, so it only ranks what `score` leaves tied.
+        It takes each parent as one Gaussian, so it only ranks what `score` leaves tied.
         """
-        tiers, blocks = self.tiers, np.where(self.votes.any(axis=1), self.votes.argmax(axis=1), -1)
-        bells = pooled(self.mixtures, blocks)
+        tiers, bells = self.tiers, _pooled(self.mixtures, self.votes)
 
         def strengths(cells: Cells) -> Floats:
-            by_block = bells.apart().score(self._modelled(cells))[0] + np.log(bells.weights)
-            each, values = by_block[:, tiers.block], self._values(cells)
-            for block in np.unique(tiers.block[tiers.is_tier]):
-                scores = tiers.scores(block, values)
-                each[:, tiers.block == block] += (scores - scores.max(axis=0)).T
+            by_parent = bells.apart().score(self._modelled(cells))[0] + np.log(bells.weights)
+            each, values = by_parent[:, tiers.parent], self._values(cells)
+            for parent in np.unique(tiers.parent[tiers.is_tier]):
+                scores = tiers.scores(parent, values)
+                each[:, tiers.parent == parent] += (scores - scores.max(axis=0)).T
             return each
 
         return strengths
@@ -70,6 +68,19 @@ class Scorer:
         if self.experts is None:
             return cells
         return cells.only(np.arange(self.mixtures.columns), np.arange(len(self.mixtures.levels)))
+
+
+def _pooled(mixtures: Mixtures, votes: Floats) -> Mixtures:
+    """One mixture, with a component for each parent that has the moments of those voting for it."""
+    totals = mixtures.weights @ votes
+    parts = votes.T * mixtures.weights / totals[:, None].clip(1e-300)
+    means, within = parts @ mixtures.means, np.tensordot(parts, mixtures.covariances, 1)
+    if within.ndim == 2:
+        within = within[:, :, None] * np.eye(mixtures.columns)
+    offsets = mixtures.means - means[:, None]
+    between = (parts[:, :, None] * offsets).swapaxes(1, 2) @ offsets
+    levels = tuple(parts @ each for each in mixtures.level_probabilities)
+    return Mixtures(totals, means, within + between, levels, np.array([0, len(totals)]))
 
 
 def with_background(mixtures: Mixtures, votes: Floats) -> tuple[Mixtures, Floats]:

@@ -1,6 +1,7 @@
-"""Tiers as they are scored: in its block, a row goes to the tier with the highest linear score.
+"""Tiers as they are scored: in its parent, a row goes to the tier with the highest linear score.
 
-A *block* is a natural group, or several that were merged. A whole block is a block with one tier.
+A segment's *parent* is the natural group that it is cut from, or several that were merged. A parent
+that is kept whole has one tier.
 """
 
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from gibbsmix.core.cells import Cells
 REACH = 0.75
 """In sds: how much further out than `Cells.centres` a floor lies. Nothing is unlike a little."""
 _FARTHEST = 5.0
-"""In sds from the block's centre. A wild value counts as no more."""
+"""In sds from the parent's centre. A wild value counts as no more."""
 _FILLINGS = 32
 """The values over which missing cells are averaged, which gives a probability to about 0.03."""
 
@@ -22,74 +23,74 @@ _FILLINGS = 32
 class Tiers(NamedTuple):
     """A score is `slopes · (features − centre) + intercept`. See `features`."""
 
-    block: Ints
+    parent: Ints
     """(segment,)."""
     slopes: Floats
     """(segment, feature)."""
     intercepts: Floats
     """(segment,)."""
     centres: Floats
-    """(block, feature)."""
+    """(parent, feature)."""
     factors: Floats
-    """(block, feature, factor): with `noise`, the covariance from which gaps are filled."""
+    """(parent, feature, factor): with `noise`, the covariance from which gaps are filled."""
     noise: Floats
-    """(block, feature): the variance that is each feature's own."""
+    """(parent, feature): the variance that is each feature's own."""
     softness: Floats
-    """(block,): probabilities go as exp(score / softness). At zero the borders are sharp."""
+    """(parent,): probabilities go as exp(score / softness). At zero the borders are sharp."""
     reach: float = REACH
 
     @property
     def is_tier(self) -> Bools:
-        """(segment,): whether it is only a part of its block."""
-        return np.asarray(np.bincount(self.block)[self.block] > 1)
+        """(segment,): whether it is only a part of its parent."""
+        return np.asarray(np.bincount(self.parent)[self.parent] > 1)
 
     def take(self, order: Ints) -> "Tiers":
         """The segments in another order."""
         return self._replace(
-            block=self.block[order], slopes=self.slopes[order], intercepts=self.intercepts[order]
+            parent=self.parent[order], slopes=self.slopes[order], intercepts=self.intercepts[order]
         )
 
-    def split(self, by_block: Floats, values: Floats) -> Floats:
-        """From (row, block) probabilities to (row, segment), for rows with these features."""
-        by_segment = by_block[:, self.block]
-        for block in np.unique(self.block[self.is_tier]):
-            by_segment[:, self.block == block] *= self._chances(block, values).T
+    def split(self, by_parent: Floats, values: Floats) -> Floats:
+        """From (row, parent) probabilities to (row, segment), for rows with these features."""
+        by_segment = by_parent[:, self.parent]
+        for parent in np.unique(self.parent[self.is_tier]):
+            by_segment[:, self.parent == parent] *= self._chances(parent, values).T
         return by_segment
 
-    def labels(self, blocks: Ints, values: Floats) -> Ints:
-        """The segment with the highest score, for rows in these blocks."""
-        labels = np.zeros(len(blocks), np.int64)
-        for block in range(len(self.centres)):
-            own, rows = np.flatnonzero(self.block == block), np.flatnonzero(blocks == block)
-            best = self.scores(block, values[rows]).argmax(axis=0) if len(own) > 1 else 0
+    def labels(self, parents: Ints, values: Floats) -> Ints:
+        """The segment with the highest score, for rows in these parents."""
+        labels = np.zeros(len(parents), np.int64)
+        for parent in range(len(self.centres)):
+            own, rows = np.flatnonzero(self.parent == parent), np.flatnonzero(parents == parent)
+            best = self.scores(parent, values[rows]).argmax(axis=0) if len(own) > 1 else 0
             labels[rows] = own[best]
         return labels
 
-    def scores(self, block: int, values: Floats) -> Floats:
-        """(tier of the block, row), with each gap at its mean."""
-        return self._linear(block, self.filled(block, values))
+    def scores(self, parent: int, values: Floats) -> Floats:
+        """(tier of the parent, row), with each gap at its mean."""
+        return self._linear(parent, self.filled(parent, values))
 
-    def filled(self, block: int, values: Floats) -> Floats:
-        """The features less the block's centre, with each gap at its mean."""
-        return fill(offsets(values, self.centres[block]), self.factors[block], self.noise[block])
+    def filled(self, parent: int, values: Floats) -> Floats:
+        """The features less the parent's centre, with each gap at its mean."""
+        return fill(offsets(values, self.centres[parent]), self.factors[parent], self.noise[parent])
 
-    def _linear(self, block: int, centred: Floats) -> Floats:
+    def _linear(self, parent: int, centred: Floats) -> Floats:
         """Summed in a fixed order, so that a row's score does not depend on the other rows."""
-        own = self.block == block
+        own = self.parent == parent
         scores = np.repeat(self.intercepts[own, None], len(centred), axis=1)
         for column, slopes in zip(centred.T, self.slopes[own].T, strict=True):
             scores += slopes[:, None] * np.ascontiguousarray(column)
         return scores
 
-    def _chances(self, block: int, values: Floats) -> Floats:
-        """(tier of the block, row), with missing cells integrated out."""
-        centred, softness = offsets(values, self.centres[block]), self.softness[block]
-        missing, factors = np.isnan(centred), self.factors[block]
-        scores = self._linear(block, np.where(missing, 0.0, centred))
+    def _chances(self, parent: int, values: Floats) -> Floats:
+        """(tier of the parent, row), with missing cells integrated out."""
+        centred, softness = offsets(values, self.centres[parent]), self.softness[parent]
+        missing, factors = np.isnan(centred), self.factors[parent]
+        scores = self._linear(parent, np.where(missing, 0.0, centred))
         chances, rows = soften(scores, softness), np.flatnonzero(missing.any(axis=1))
         if len(rows) and factors.size:
-            mean, root = _factor_law(centred[rows], factors, self.noise[block])
-            pull = (self.slopes[self.block == block] * missing[rows, None, :]) @ factors
+            mean, root = _factor_law(centred[rows], factors, self.noise[parent])
+            pull = (self.slopes[self.parent == parent] * missing[rows, None, :]) @ factors
             drawn = pull @ (mean + root @ _normals(factors.shape[1]))  # (row, tier, filling)
             each = soften(scores[:, rows, None] + drawn.swapaxes(0, 1), softness)
             chances[:, rows] = np.ascontiguousarray(each).mean(axis=2)

@@ -1,5 +1,8 @@
 """How far segments can be trusted, judged by making them again."""
 
+import math
+from collections.abc import Callable
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -7,20 +10,22 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.partitions import adjusted_rand, contingency, jaccard, variation_of_information
 from gibbsmix.posterior.posterior import CREDIBLE
-from gibbsmix.segments.matching import pairs
-from gibbsmix.segments.tiers import soften
+from gibbsmix.segments.matching import pairs, share_moved
+from gibbsmix.segments.scorer import Scorer
 
 REPEATABLE, REPLICABLE = 0.9, 0.7
 """Adjusted Rand indices. Of five segments, they leave about 96% and 87% of rows where they were."""
 
 
 class CredibleBall(NamedTuple):
-    """The smallest ball around the segments that holds 95% of the draws (Wade and Ghahramani 2018).
+    """The smallest ball around the segments that holds 95% of their remakes.
 
-    Each bound is a draw's partition of the customers into segments.
+    A remake takes its natural groups from one posterior draw, so for natural groups this is the
+    credible ball of Wade and Ghahramani (2018). Its tiers are cut from resampled rows, and owe
+    nothing to the posterior. Each bound is one remake's partition of the customers.
     """
 
     radius: float
@@ -33,18 +38,46 @@ class CredibleBall(NamedTuple):
     """The farthest of all."""
 
 
-def ball_bounds(labels: Ints, draws: list[Ints]) -> tuple[float, list[int]]:
-    """The radius, and which draws are the upper, the lower and the horizontal bound."""
-    distances = np.array([variation_of_information(labels, draw) for draw in draws])
+class Ball(NamedTuple):
+    """A `CredibleBall` before the segments have their numbers."""
+
+    radius: float
+    bounds: list[Ints]
+
+
+class BySeed(NamedTuple):
+    """What another seed would change."""
+
+    repeatability: float
+    changing: float
+    stability: Floats
+
+
+class Found(NamedTuple):
+    """Segments by position, largest first, with the evidence that their method has."""
+
+    scorer: Scorer
+    probabilities: Floats
+    unusual: Bools
+    nearest: Ints
+    share_intervals: Floats
+    replicability: float
+    ball: Ball
+    by_seed: BySeed | None
+    """None for a method that uses no random number of the fit's."""
+
+
+def ball(labels: Ints, remade: list[Ints], in_full: Callable[[int], Ints]) -> Ball:
+    """From partitions of a sample of the rows. `in_full` gives one of them for all rows."""
+    distances = np.array([variation_of_information(labels, other) for other in remade])
     radius = float(np.quantile(distances, CREDIBLE, method="inverted_cdf"))
-    counts = np.array([np.count_nonzero(np.bincount(draw)) for draw in draws])
+    counts = np.array([np.count_nonzero(np.bincount(other)) for other in remade])
     inside = distances <= radius
-    among = (
-        inside & (counts == counts[inside].min()),
-        inside & (counts == counts[inside].max()),
-        inside,
-    )
-    return radius, [int(np.where(chosen, distances, -1).argmax()) for chosen in among]
+    fewest, most = counts == counts[inside].min(), counts == counts[inside].max()
+    picks = [
+        int(np.where(inside & among, distances, -1).argmax()) for among in (fewest, most, True)
+    ]
+    return Ball(radius, list(map(cache(in_full), picks)))
 
 
 def agreement(partitions: list[Ints]) -> float:
@@ -52,18 +85,14 @@ def agreement(partitions: list[Ints]) -> float:
     return float(np.mean([adjusted_rand(a, b) for a, b in combinations(partitions, 2)]))
 
 
-def changing(partitions: list[Ints]) -> float:
-    """The mean share of rows that two of them put in segments that are not each other's match."""
-    kept = [
-        (table := contingency(a, b))[pairs(table)].sum() for a, b in combinations(partitions, 2)
-    ]
-    return float(1 - np.mean(kept) / len(partitions[0]))
-
-
-def stability(labels: Ints, others: list[Ints], count: int) -> Floats:
-    """Each segment's mean Jaccard index with its best match in the other partitions."""
-    each = np.mean([jaccard(labels, other).max(axis=1) for other in others], axis=0)
-    return np.pad(each, (0, count - len(each)))
+def by_seed(labels: Ints, reruns: list[Ints], count: int, can_tell: bool) -> BySeed:
+    """From the partitions that halves of the chains give."""
+    best = np.mean([jaccard(labels, other).max(axis=1) for other in reruns], axis=0)
+    stability = np.pad(best, (0, count - len(best)))
+    if not can_tell:
+        return BySeed(math.nan, math.nan, stability)
+    changing = np.mean([share_moved(a, b) for a, b in combinations(reruns, 2)])
+    return BySeed(agreement(reruns), float(changing), stability)
 
 
 def counterparts(other: Ints, labels: Ints, count: int) -> Ints:
@@ -72,17 +101,6 @@ def counterparts(other: Ints, labels: Ints, count: int) -> Ints:
     places, (own, matched) = shared.argmax(axis=1), pairs(shared)
     places[own] = np.where(shared[own, matched] > 0, matched, places[own])
     return np.pad(places, (0, count - len(places)))
-
-
-def softness(scores: Floats, kept: float) -> float:
-    """That which makes the mean probability of a row's best tier the share that keeps its tier."""
-    behind = scores - scores.max(axis=0)
-    low, high = np.log(max(-behind.mean(), 1e-300)) + np.array([-9.0, 3.0])
-    for _ in range(12):
-        middle = (low + high) / 2
-        is_too_sure = soften(behind, np.exp(middle)).max(axis=0).mean() > kept
-        low, high = (middle, high) if is_too_sure else (low, middle)
-    return float(np.exp(low))
 
 
 def share_intervals(shares: Floats, variances: Floats) -> Floats:

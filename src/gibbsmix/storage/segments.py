@@ -48,7 +48,7 @@ def unpack_segments(parts: dict[str, Contents]) -> Segmentation:
 def pack_scorer(scorer: Scorer) -> Contents:
     """The scorer as arrays."""
     arrays = scorer.mixtures.to_arrays() | {"votes": scorer.votes} | scorer.tiers._asdict()
-    facts = {"reach": arrays.pop("reach")}
+    facts, arrays["block"] = {"reach": arrays.pop("reach")}, arrays.pop("parent")
     if scorer.experts is not None:
         arrays |= {f"experts.{name}": x for name, x in scorer.experts._asdict().items()}
         facts |= {"experts.rate": arrays.pop("experts.rate"), "columns": scorer.mixtures.columns}
@@ -57,7 +57,7 @@ def pack_scorer(scorer: Scorer) -> Contents:
 
 def unpack_scorer(saved: Contents, columns: int, levels: Ints) -> Scorer:
     """The inverse of `pack_scorer`. Compiled code trusts the shapes, so they are checked."""
-    fields: dict[str, Any] = saved.arrays | saved.facts
+    fields: dict[str, Any] = saved.arrays | saved.facts | {"parent": saved.arrays["block"]}
     features, experts = columns + sum(levels), None
     if "experts.rate" in fields:
         experts = Experts(*(fields[f"experts.{name}"] for name in Experts._fields))
@@ -68,8 +68,8 @@ def unpack_scorer(saved: Contents, columns: int, levels: Ints) -> Scorer:
         fields["votes"].astype(np.float64),
         Tiers(*map(fields.__getitem__, Tiers._fields)),
     )
-    blocks = int(tiers.block.max()) + 1
-    fits = votes.shape == (len(mixtures.weights), blocks) and len(mixtures) > 1
-    if not (fits and tiers.centres.shape == tiers.factors.shape[:2] == (blocks, features)):
+    parents = int(tiers.parent.max()) + 1
+    fits = votes.shape == (len(mixtures.weights), parents) and len(mixtures) > 1
+    if not (fits and tiers.centres.shape == tiers.factors.shape[:2] == (parents, features)):
         raise ValueError("the scoring model's arrays do not fit together")
     return Scorer(mixtures, votes, tiers, experts)

@@ -1,5 +1,7 @@
 """Natural groups. `python -m benchmarks.segments groups` has more shapes, sizes and seeds."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,9 @@ import gibbsmix as gm
 from benchmarks.shapes import SHAPES
 from benchmarks.workloads import six_gaussians
 from gibbsmix.core.partitions import adjusted_rand, contingency
-from tests.fits import ROOT, short_fit
+from gibbsmix.segments.groups.search import NaturalGroups
+from gibbsmix.segments.notes import about_number
+from tests.fits import ROOT, groups, short_fit
 
 
 def natural(data, **options):
@@ -49,12 +53,50 @@ def test_overlapping_gaussians_are_parted_as_by_bayes_rule_with_calibrated_proba
     assert np.abs(np.bincount(bins, right - confidence)).sum() / len(x) <= 0.02
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
-def test_two_groups_that_share_a_cluster_are_parted_at_their_shallow_valley(seed):
-    path, is_loyal = ROOT / "tests/tables/inputs/quintile_scores.csv", np.arange(1200) % 20 < 7
-    segments = gm.fit(path, seed=seed, progress=False).segments()
-    assert len(segments) == segments.natural_groups == 2
-    assert np.mean((segments.labels == 2) == is_loyal) > 0.85
+@pytest.mark.parametrize(
+    ("name", "count", "least"), [("shopper_types", 4, 0.85), ("heavy_tails", 3, 0.8)]
+)
+def test_groups_that_are_no_bells_and_share_a_broad_cluster_are_the_segments(name, count, least):
+    fit = short_fit(ROOT / f"tests/segments/inputs/{name}.csv", chains=4, warmup=200, thin=3)
+    labels = fit.segments().labels
+    assert labels.nunique() == count
+    assert adjusted_rand(labels.to_numpy(), pd.factorize(labels.index.str[0])[0]) >= least
+    assert fit.groups_posterior()[count] >= 0.9
+    assert fit.k.min() > count
+
+
+def test_columns_that_are_zero_together_leave_tiers_for_the_other_customers():
+    rng = np.random.default_rng(0)
+    is_active = rng.random(900) < 0.45
+    spend = (10 + 90 * rng.random((900, 6))).round(2) * is_active[:, None]
+    segments = short_fit(pd.DataFrame(spend).add_prefix("spend"), warmup=200).segments()
+    assert segments.labels[~is_active].nunique() == 1
+    assert segments.labels[is_active].nunique() >= 4
+
+
+def test_the_law_of_the_number_is_in_the_summary_and_the_export():
+    fit = short_fit(ROOT / "data/faithful.csv", chains=4, warmup=200, thin=4)
+    law = fit.groups_posterior()
+    assert law.to_dict() == {2: 1.0}
+    assert law.attrs["chains_agree"]
+    assert "Number of natural groups: 2 (100% of the draws)" in fit.summary()
+    trace = fit.to_arviz().posterior_groups["groups"]
+    assert trace.dims == ("chain", "draw")
+    assert (trace == 2).all()
+
+
+def test_chains_that_hold_different_numbers_of_groups_are_said_to_disagree():
+    """Two chains of a mixture with two components, beside two of one with three."""
+    x, _ = groups(300, 2)
+    base = gm.Gaussian([10, 10], 0.001, 1e6, 1e6, "shared")
+    two, three = (short_fit(x, gm.FiniteMixture(k), base, raw=True).posterior for k in (2, 3))
+    snapshots = [*two.draws.snapshots, *three.draws.snapshots]
+    partitions = np.concatenate([two.draws.partitions, three.draws.partitions])
+    draws = two.draws._replace(snapshots=snapshots, partitions=partitions)
+    natural = NaturalGroups(replace(two, draws=draws))
+    assert natural.is_disputed
+    assert not NaturalGroups(three).is_disputed
+    assert "the chains disagree on it, and typically have 2 and 3" in about_number(natural)
 
 
 def test_two_piles_of_identical_rows_are_two_groups():

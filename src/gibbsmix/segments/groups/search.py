@@ -1,92 +1,197 @@
-"""Natural groups: rows that a valley parts from the rest, or that are a bell of their own."""
+"""The natural groups of a posterior: those of each draw, and those that most draws agree on."""
 
-from functools import cache
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, entr
 
-from gibbsmix.core.arrays import Bools, Floats, Ints
-from gibbsmix.core.privacy import CROWD, Gate
-from gibbsmix.posterior.posterior import spaced
-from gibbsmix.segments.groups import bells, valleys
-from gibbsmix.segments.groups.fits import Fits
-from gibbsmix.segments.groups.pool import Pool, compact, consensus
+from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.draws import Snapshot
+from gibbsmix.core.partitions import by_size, compact, contingency
+from gibbsmix.core.threads import map_parts
+from gibbsmix.posterior.posterior import Posterior, spaced
+from gibbsmix.segments.groups.bells import are_bells
+from gibbsmix.segments.groups.clusters import chances
+from gibbsmix.segments.groups.points import as_points
+from gibbsmix.segments.groups.valleys import linked
+from gibbsmix.segments.pool import Pool
 
-_LEAST_PEOPLE, _SMALL_TABLE = 10, 150
-"""Fewer are stray rows, and join the nearest group. In a table under 150 rows, five will do."""
-_NEARLY_ALL = 0.8
-"""A draw that links this share of the rows has no large second group."""
-_VALLEY_DRAWS, _MANY_CLUSTERS = 32, 25
-"""A majority of so many seldom changes with the seed. Half must do where each has many clusters."""
+_ROWS, _DRAWS = 4000, 32
+"""On which the test is made. A majority of so many draws seldom changes with the seed."""
 
 
-class Groups(NamedTuple):
+@dataclass(frozen=True)
+class Groups:
     """Natural groups, from zero and largest first."""
 
     votes: Ints
-    """(cluster,): the group that holds most of its rows, or −1 if the pool has none of them."""
-    sizes: Floats
+    """For each cluster of the pool, the group of most of its rows, or −1 if none was looked at."""
     centres: Floats
     """(group, feature)."""
-    is_bell: Bools
-    disputed: bool
-    """Whether most draws have a valley between large sets of rows, and yet they agree on none."""
+
+    def __len__(self) -> int:
+        return len(self.centres)
 
 
-class Search:
-    """Finds the groups of any of a pool's draws, and does the work for each draw once."""
+class NaturalGroups:
+    """What a posterior says of natural groups. Nothing is computed until it is asked for."""
 
-    def __init__(self, pool: Pool, gate: Gate) -> None:
-        self.pool, self._gate = pool, gate[pool.rows]
-        self._least = CROWD if pool.weights.sum() < _SMALL_TABLE else _LEAST_PEOPLE
-        self._rows, self._fits = valleys.view_rows(pool), Fits(pool, self._least)
-        self._linked = cache(lambda draw: valleys.linked(pool, self._rows, draw))
-        are_many = len(pool.mixtures.weights) > _MANY_CLUSTERS * len(pool.mixtures)
-        self._looked_at = spaced(len(pool.snapshots), _VALLEY_DRAWS // (1 + are_many))
+    def __init__(self, posterior: Posterior) -> None:
+        self.pool = Pool(posterior)
 
-    def groups(self, draws: Ints) -> Groups:
-        """The natural groups according to these draws."""
-        pool = self.pool
-        some = np.intersect1d(draws, self._looked_at)
-        some = some if len(some) else draws
-        linked = np.array([self._linked(draw) for draw in some])
-        parted = self._without_strays(consensus(linked, pool.weights))
-        pieces = consensus(pool.clusters[draws], pool.weights)
-        homes = np.array([np.bincount(parted[pieces == k]).argmax() for k in np.unique(pieces)])
-        pieces = self._without_strays(np.where(homes[pieces] == parted, pieces, -1), parted)
-        labels, paired = parted.copy(), np.zeros(len(parted), bool)
-        for group in range(parted.max() + 1):
-            rows = parted == group
-            within, paired[rows] = bells.bells_within(self._fits, some, rows, pieces)
-            labels[rows] = labels.max() + 1 + within
-        labels = compact(labels)
-        labels = np.argsort(np.argsort(-np.bincount(labels, pool.weights), kind="stable"))[labels]
-        votes, sizes = pool.votes(labels), np.bincount(labels, pool.weights).astype(np.float64)
-        is_bell = [
-            paired[labels == g].all() or bells.is_bell(self._fits, votes, labels == g, g)
-            for g in range(len(sizes))
-        ]
-        largest = np.median([np.bincount(sets, pool.weights).max() for sets in linked])
-        disputed = bool(len(sizes) == 1 and largest < _NEARLY_ALL * sizes[0])
-        return Groups(votes, sizes, self._centres(labels), np.array(is_bell), disputed)
+    @cached_property
+    def tested(self) -> Ints:
+        """(chain, draw): the places in the pool of the draws that are tested."""
+        chains = self.pool.posterior.chains
+        by_chain = np.arange(len(self.pool.snapshots)).reshape(chains, -1)
+        return by_chain[:, spaced(by_chain.shape[1], _DRAWS // chains)]
 
-    def _centres(self, labels: Ints) -> Floats:
-        parts = (labels == np.arange(labels.max() + 1)[:, None]) * self.pool.weights
-        return np.asarray(parts @ self._rows.values / parts.sum(axis=1, keepdims=True).clip(1e-9))
+    @cached_property
+    def _search(self) -> "_Search":
+        return _Search(self.pool, self.tested.ravel())
 
-    def _without_strays(self, labels: Ints, within: Ints | None = None) -> Ints:
-        """Give rows with a rare label, or −1, the nearest common one of their part of `within`."""
-        within = np.zeros_like(labels) if within is None else within
-        people = self._gate.counts(labels, labels.max() + 1)
-        common = np.append(people >= self._least, False)[labels]
-        labels, centres = labels.copy(), self._centres(labels)
-        for part in np.unique(within[~common]):
-            strays = ~common & (within == part)
-            options = np.unique(labels[common & (within == part)])
-            if len(options):
-                near = centres[options]
-                closeness = self._rows.values[strays] @ near.T - (near**2).sum(axis=1) / 2
-                labels[strays] = options[closeness.argmax(axis=1)]
-            else:
-                labels[strays] = labels.max() + 1
-        return compact(labels)
+    @cached_property
+    def groups(self) -> Groups:
+        """Those that most draws of all chains have."""
+        return self._search.described(self._search.labels)
+
+    @cached_property
+    def by_draw(self) -> dict[int, Groups]:
+        """Those of each tested draw."""
+        search = self._search
+        return {d: search.described(search.drawn(d)) for d in self.tested.ravel().tolist()}
+
+    @cached_property
+    def halves(self) -> list[tuple[Groups, Ints]]:
+        """Those of four halves of the chains, each with its draws. They stand for other seeds.
+
+        Half of the chains errs from all of them as much as they err from an endless run.
+        """
+        draws, search = self.tested.ravel(), self._search
+        run = np.arange(len(draws)) * max(len(self.tested), 4) // len(draws)
+        first, even = 2 * run <= run.max(), run % 2 == 0
+        halves = [draws[half] for half in (first, ~first, even, ~even) if half.any()]
+        return [(search.described(search.agreed(half)[0]), half) for half in halves]
+
+    @property
+    def counts(self) -> Ints:
+        """(chain, draw): how many there are in each tested draw."""
+        return np.array([[len(self.by_draw[draw]) for draw in own] for own in self.tested])
+
+    @property
+    def trace(self) -> tuple[Ints, list[Snapshot]]:
+        """`counts`, and the draws that they are of."""
+        return self.counts, [self.pool.snapshots[draw] for draw in self.tested.flat]
+
+    def law(self) -> "pd.Series[float]":
+        """The share of the tested draws that have each number of groups."""
+        shares = pd.Series(self.counts.ravel()).value_counts(normalize=True).sort_index()
+        return shares.rename_axis("groups").rename("probability")
+
+    @property
+    def is_disputed(self) -> bool:
+        """Whether the chains differ in `counts` by more than chance, by Pearson's test at 1%."""
+        chains = np.arange(len(self.counts)).repeat(self.counts.shape[1])
+        table = contingency(chains, compact(self.counts.ravel()))
+        expected = np.outer(table.sum(axis=1), table.mean(axis=0) * len(table)) / table.sum()
+        freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
+        return bool(freedom and chdtrc(freedom, ((table - expected) ** 2 / expected).sum()) < 0.01)
+
+    @property
+    def is_one_population(self) -> bool:
+        """Whether most draws have one group, and not just no groups in common."""
+        return len(self.groups) == 1 and bool(np.mean(self.counts == 1) >= 0.5)
+
+    def holding(self, segments: Ints, count: int) -> Ints:
+        """The group that holds most of each of `count` segments, given each row's."""
+        shared = contingency(segments[self._search.rows], self._search.labels)
+        return np.pad(shared.argmax(axis=1), (0, count - len(shared)))
+
+    def of_rows(self) -> Ints:
+        """Each row's likeliest group."""
+        pool, votes = self.pool, self.groups.votes
+        parts = pool.mixtures.parts(pool.posterior.table.cells)
+        chances = partial(pool.chances, votes, pool.scoring_draws)
+        return np.concatenate(map_parts(lambda cells: chances(cells).argmax(axis=1), parts))
+
+
+class _Search:
+    """The test, on a sample of the rows. Every array of labels here is of those `rows`."""
+
+    def __init__(self, pool: Pool, draws: Ints) -> None:
+        self.rows, weights = pool.sample(_ROWS)
+        self._points, self._count = as_points(pool, self.rows, weights), len(pool.mixtures.weights)
+        self._clusters = np.array([pool.clusters(d, self.rows) for d in range(len(pool.snapshots))])
+        self._linked = {draw: linked(self._points, self._clusters[draw]) for draw in draws}
+        self.labels, self._bells = self.agreed(draws)
+
+    def agreed(self, draws: Ints) -> tuple[Ints, Ints]:
+        """Each row's group by most of these draws, and its bell, or 0 where there are no bells."""
+        labels = self._consensus(np.array([self._linked[draw] for draw in draws]))
+        pieces, bells = self._consensus(self._clusters[draws]), np.zeros_like(labels)
+        homes = contingency(pieces, labels).argmax(axis=1)
+        for group in np.flatnonzero(np.bincount(homes) > 1):
+            rows = np.flatnonzero(homes[pieces] == group)
+            drawn = self._clusters[draws][:, rows]
+            if are_bells(self._points.take(rows), compact(pieces[rows]), drawn):
+                bells[rows] = 1 + pieces[rows]
+        return self._split(labels, bells), bells
+
+    def drawn(self, draw: int) -> Ints:
+        """One draw's groups: its sets, parted where their clusters are different bells."""
+        clusters = compact(self._clusters[draw])
+        bells = contingency(clusters, self._bells).argmax(axis=1)[clusters]
+        return self._split(self._linked[draw], bells)
+
+    def _split(self, labels: Ints, bells: Ints) -> Ints:
+        """A group that lies mostly in bells gives way to them."""
+        gives_way = contingency(labels, np.sign(bells)).argmax(axis=1)[labels] > 0
+        in_bells = np.where(bells > 0, labels.max() + bells, -1)
+        return self._without_strays(np.where(gives_way, in_bells, labels))
+
+    def _consensus(self, partitions: Ints) -> Ints:
+        return self._without_strays(consensus(partitions, self._points.weights))
+
+    def _without_strays(self, labels: Ints) -> Ints:
+        """A row with a rare label, or with −1, gets the likeliest common one."""
+        common = np.append(self._points.gate.counts(labels, labels.max() + 1), 0)
+        if (is_stray := common[labels] < self._points.least).any():
+            labels = np.where(is_stray, chances(self._points, labels).argmax(axis=1), labels)
+        return by_size(compact(labels), self._points.weights)
+
+    def described(self, labels: Ints) -> Groups:
+        """The groups with these rows."""
+        points = self._points
+        shared = _shared(self._clusters, labels, points.weights, self._count)
+        members = np.eye(labels.max() + 1)[labels].T * points.weights
+        centres = members @ np.hstack([points.values, points.flags]) / members.sum(axis=1)[:, None]
+        return Groups(np.where(shared.any(axis=1), shared.argmax(axis=1), -1), centres)
+
+
+def consensus(partitions: Ints, weights: Floats) -> Ints:
+    """The parts that most of these (draw, row) partitions have.
+
+    From the finest of them, each part votes for the label of most of its rows, and each row takes
+    the label that most of its parts voted for. A cut that most draws lack does not last.
+    """
+    partitions = np.array([compact(labels) for labels in partitions])
+    counts, rows = partitions.max(axis=1) + 1, len(weights)
+    labels = max(partitions, key=lambda own: entr(np.bincount(own, weights) / weights.sum()).sum())
+    partitions = partitions + (np.cumsum(counts) - counts)[:, None]
+    for _ in range(12):  # It settles in two or three rounds, and may then swap a few rows for ever.
+        ballots = _shared(partitions, labels, weights, counts.sum()).argmax(axis=1)[partitions]
+        count = int(labels.max()) + 1
+        tally = np.bincount((ballots + count * np.arange(rows)).ravel(), minlength=rows * count)
+        labels, before = compact(tally.reshape(rows, count).argmax(axis=1)), labels
+        if np.count_nonzero(labels != before) <= rows // 1000:
+            break
+    return np.asarray(labels)
+
+
+def _shared(partitions: Ints, labels: Ints, weights: Floats, parts: int) -> Floats:
+    """(part, label): the weight of the rows in both. No two draws have a part's number."""
+    count = int(labels.max()) + 1
+    places, each = (partitions * count + labels).ravel(), np.tile(weights, len(partitions))
+    return np.bincount(places, each, parts * count).reshape(parts, count).astype(np.float64)
