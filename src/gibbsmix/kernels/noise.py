@@ -101,19 +101,10 @@ def _reassign(
 ) -> Ints:
     """Draw each row's cluster given all but its true values, and then those."""
     x, own = rows.lower, noisy.columns
-    rest, categories = np.delete(np.arange(x.shape[1]), own), np.arange(len(rows.levels))
-    # (row, cluster, column): the law of the true values, given the row's other columns.
-    within = np.linalg.inv(clusters.precisions[:, own][:, :, own])
-    slopes = within @ clusters.precisions[:, own][:, :, rest]
-    gaps = x[:, None, rest] - clusters.means[:, rest]
-    centres = clusters.means[:, own] - np.einsum("kab,ikb->ika", slopes, gaps)
-    totals = within + noisy.variances[:, None, :, None] * np.eye(len(own))
-    inverses, residuals = np.linalg.inv(totals), noisy.values[:, None] - centres
-    scores = (
-        drawn.marginal(list(rest), list(categories)).apart().score(rows.only(rest, categories))[0]
-    )
-    scores -= np.einsum("ika,ikab,ikb->ik", residuals, inverses, residuals) / 2
-    scores += np.log(weights) - np.linalg.slogdet(totals)[1] / 2
+    observed, errors = x.copy(), np.zeros(x.shape)
+    observed[:, own], errors[:, own] = noisy.values, np.sqrt(noisy.variances)
+    cells = rows._replace(lower=observed, upper=observed.copy(), errors=errors)
+    scores = drawn.apart().score(cells)[0] + np.log(weights)
     wanted, labels = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1), labels.copy()
     sizes = np.bincount(labels).tolist()
     for row in np.flatnonzero(wanted != labels):
@@ -121,11 +112,18 @@ def _reassign(
             sizes[labels[row]] -= 1
             labels[row] = wanted[row]
             sizes[labels[row]] += 1
-    # A draw from the prior, corrected by how far it and a drawn error miss the cell.
-    at, normals = (np.arange(len(x)), labels), rng.standard_normal((2, *noisy.values.shape))
-    prior = np.einsum("iab,ib->ia", np.linalg.cholesky(within)[labels], normals[0])
-    missed = residuals[at] - prior - np.sqrt(noisy.variances) * normals[1]
-    x[:, own] = centres[at] + prior + np.einsum("iab,ib->ia", within[labels] @ inverses[at], missed)
+    # A draw from the prior given the row's other columns, corrected by how far it and a drawn
+    # error miss the cell.
+    within = np.linalg.inv(clusters.precisions[:, own][:, :, own])
+    slopes, normals = (
+        within @ clusters.precisions[:, own],
+        rng.standard_normal((2, *x[:, own].shape)),
+    )
+    prior = x[:, own] - np.einsum("iab,ib->ia", slopes[labels], x - clusters.means[labels])
+    prior += np.einsum("iab,ib->ia", np.linalg.cholesky(within)[labels], normals[0])
+    missed = noisy.values - prior - errors[:, own] * normals[1]
+    totals = within[labels] + noisy.variances[:, :, None] * np.eye(len(own))
+    x[:, own] = prior + (within[labels] @ np.linalg.solve(totals, missed[:, :, None]))[:, :, 0]
     return labels
 
 
