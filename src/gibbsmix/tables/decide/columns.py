@@ -73,7 +73,7 @@ def _sums(decisions: dict[str, Decision], asked: set[str], stated: set[str]) -> 
 
 
 def _check_something_modelled(decisions: dict[str, Decision]) -> None:
-    if any(one.role == "model" for one in decisions.values()):
+    if any(one.role == "model" or one.kind == "share" for one in decisions.values()):
         return
     kinds = {one.kind for one in decisions.values()}
     if "constant" in kinds and kinds <= {"constant", "empty", "id", "ignored", "error"}:

@@ -39,7 +39,7 @@ class Evidence:
     def written(self) -> str:
         """What the cells are written as: "numbers", "dates" or "labels"."""
         cells, is_numeric = self.cells, values.is_numeric(self.cells)
-        if self.request in (*NUMERIC_KINDS, "error", "date"):
+        if self.request in (*NUMERIC_KINDS, "share", "error", "date"):
             return "dates" if self.request == "date" else "numbers"
         if self.request in LABEL_KINDS or cells.dtype in ("category", "bool", "boolean"):
             return "labels"
@@ -93,7 +93,7 @@ class Evidence:
         except dates.AmbiguousDatesError:
             return f"the dates {dates.AMBIGUOUS}"
         except InputError:
-            if self.request is None and self.written == "numbers":
+            if self.request in (None, "share") and self.written == "numbers":
                 raise
             return f"some cells are not {self.written}"
         return ""

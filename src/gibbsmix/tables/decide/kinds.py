@@ -94,6 +94,7 @@ RULES = (
     Rule("any", lambda c: c.request == "ignore", "ignored", "omit", "left out, as asked"),
     Rule("any", lambda c: c.request == "id", "id", "omit", "an id, as asked"),
     Rule("any", lambda c: c.request == "error", "error", "describe", "standard errors, as asked"),
+    Rule("any", lambda c: c.request == "share", "share", "describe", "a part of a whole"),
     Rule("any", _is_raw, "measurement", "model", "as given (raw)"),
     Rule("any", lambda c: ids.identifies(c.cells), "id", "omit", "named or written like an id"),
     Rule("any", lambda c: bool(c.flaw), "text", "omit", "left out, since {c.flaw}", _TO_SEE),

@@ -11,7 +11,7 @@ from gibbsmix.tables.names import expand, find_column
 NUMERIC_KINDS = ("measurement", "amount", "count", "rating", "bounded")
 LABEL_KINDS = ("category", "flag")
 TO_MODEL = (*NUMERIC_KINDS, *LABEL_KINDS, "date", "model")
-REQUESTS = (*TO_MODEL, "id", "describe", "ignore")
+REQUESTS = (*TO_MODEL, "share", "id", "describe", "ignore")
 """What `columns=` may say of a column."""
 
 Columns: TypeAlias = Mapping[Any, str] | Iterable[Hashable] | None
@@ -37,7 +37,7 @@ def find_requests(
         if request not in REQUESTS:
             cause = f"the kind of column {name!r} must be one of {', '.join(REQUESTS)}"
             raise InputError(f"{cause}; got {request!r}")
-        if name == id and request in TO_MODEL:
+        if name == id and request in (*TO_MODEL, "share"):
             raise InputError(f"column {id!r} cannot both be the id and be modelled")
         is_noisy = name in errors and request not in ("model", "measurement")
         if is_noisy or (name in errors.values() and request in TO_MODEL):
