@@ -28,6 +28,7 @@ from gibbsmix.tables.hints import hints_owner, names_id
 from gibbsmix.tables.names import find_column
 from gibbsmix.tables.read.extra_rows import ends_in_sums
 from gibbsmix.tables.read.sources import as_frame, is_path, row_ids
+from gibbsmix.tables.surveys.reading import describe_survey, find_ratings, split_orders, with_codes
 
 _REPEATS = (
     "Every row is fitted as if it were another customer, which makes false clusters: keep one row "
@@ -88,7 +89,7 @@ def prepare(
         data: A path, a DataFrame, a Series or an array.
         columns: The names to model, the rest only describing. Or a mapping from name to a kind,
             `"model"`, `"describe"` or `"ignore"`, the rest being decided from the data.
-            In a name, `*` stands for any text.
+            In a name, `*` stands for any text. A list of answers in place of a kind is their order.
         id: The column that identifies rows.
         raw: Take the numbers as given: all cells exact, and no column transformed.
         default_base: No base was stated. Numbers such as 99 are then missing where they lie far
@@ -107,14 +108,17 @@ def prepare(
     names = list(source.columns)
     id_name = None if id is None else find_column(id, names)
     noisy, people = find_errors(errors, names), find_people(source, id_name)
+    columns, orders = split_orders(columns, names)
     requests = find_requests(columns, id_name, noisy, names)
-    evidence = {
-        name: Evidence(
-            source[name], name, requests.get(name), people, raw, default_base and not raw
-        )
-        for name in names
-    }
+    finds_codes = default_base and not raw
+    ratings = find_ratings(
+        source[[*orders]] if raw else source, requests, orders, people, finds_codes
+    )
+    evidence = {n: Evidence(source[n], n, requests.get(n), people, raw, finds_codes) for n in names}
+    for name, one in ratings.items():
+        evidence[name] = replace(evidence[name], cells=one.points, rating=one.reason)
     decisions = decide_columns(evidence, raw)
+    decisions |= with_codes(decisions, ratings)
     if default_base and not (raw or noisy):
         decisions |= screen(decisions, set(requests))
     for name in noisy:
@@ -132,7 +136,8 @@ def prepare(
         decisions[id_name] = replace(decisions[id_name], reason=Message(note))
     encoding, decisions = fit_encoding(decisions, people, raw, noisy)
     headers, recipe = source.attrs.get("headers", {}), source.attrs.get("recipe")
-    encoding = replace(encoding, id=id_name, headers=headers, recipe=recipe)
+    survey = describe_survey(decisions, ratings, source.attrs.get("questions", {}))
+    encoding = replace(encoding, id=id_name, headers=headers, recipe=recipe, survey=survey)
     kept = {name: one.column.array for name, one in decisions.items() if one.column is not None}
     frame = pd.DataFrame(kept, copy=False)
     listing = pd.DataFrame(

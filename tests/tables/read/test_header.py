@@ -108,3 +108,24 @@ def test_names_as_they_were_written_are_kept_for_queries(tmp_path):
     (tmp_path / "table.csv").write_text('id,"Total\nspend",visits,city\n' + BODY)
     for data in (tmp_path / "table.csv", pd.read_csv(tmp_path / "table.csv")):
         assert prepare(data).encoding.headers == {"Total spend": "Total\nspend"}
+
+
+@pytest.mark.parametrize("prefix", ["", "R_"])
+def test_both_rows_of_surveymonkeys_header_name_the_columns(tmp_path, prefix):
+    with open("tests/tables/inputs/surveymonkey_words.csv") as file:
+        first, second, *rows = file
+    (tmp_path / "table.csv").write_text(first + second + "".join(prefix + row for row in rows))
+    table = gm.read(tmp_path / "table.csv")
+    assert (table.columns[0], table.columns[-1], len(table)) == ("RespondentID", "Age", 450)
+    assert table.columns[2] == "What matters to you? Range"
+
+
+@pytest.mark.filterwarnings("ignore:left out")
+def test_the_questions_below_short_names_are_kept(tmp_path):
+    (tmp_path / "table.csv").write_text(
+        "id,Q1,Q2,Q3\nRespondent,Your age?,visits,Where to?\n" + BODY
+    )
+    assert gm.read(tmp_path / "table.csv").attrs["questions"] == {
+        "Q1": "Your age?",
+        "Q3": "Where to?",
+    }

@@ -29,6 +29,8 @@ class Evidence:
     raw: bool
     finds_codes: bool
     """Whether numbers such as 99 may be taken as missing."""
+    rating: str = ""
+    """Why the cells are the points of a rating, if that was found from words or a battery."""
 
     @property
     def asked(self) -> bool:
@@ -51,8 +53,12 @@ class Evidence:
     @cached_property
     def form(self) -> str:
         """What the cells stand for: as `written`, except that numbers may be codes for labels."""
-        is_open = self.written == "numbers" and self.request in (None, "describe") and not self.raw
-        return "labels" if is_open and are_labels(self.name, self.tally) else self.written
+        if self.written != "numbers" or self.raw or self.rating:
+            return self.written
+        is_open = self.request in (None, "describe") or (
+            self.request == "model" and np.isin(self.tally.values, [0, 1]).all()
+        )
+        return "labels" if is_open and are_labels(self.name, self.tally) else "numbers"
 
     @cached_property
     def calendar(self) -> dates.Calendar | None:

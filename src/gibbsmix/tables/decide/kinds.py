@@ -13,6 +13,7 @@ from gibbsmix.tables.decide import ids
 from gibbsmix.tables.decide.decision import Decision, Role
 from gibbsmix.tables.decide.evidence import Evidence
 from gibbsmix.tables.decide.requests import LABEL_KINDS, NUMERIC_KINDS
+from gibbsmix.tables.decide.tally import Tally
 from gibbsmix.tables.read.dates import are_calendar_words
 from gibbsmix.tables.read.labels import are_yes_and_no
 
@@ -76,12 +77,12 @@ def _is_rare_ratio(c: Evidence) -> bool:
     return bool(low == middle == 0 and high <= 1) and hints.hints_ratio(c.name)
 
 
-def _is_rating(c: Evidence) -> bool:
+def is_rating(name: str, tally: Tally) -> bool:
     """Whether these are the points of a short scale. A count thins out towards its largest."""
-    tally, (low, high) = c.tally, c.tally.values[[0, -1]]
-    if low < 0 or high > 10 or not tally.is_whole or (c.distinct == 2 and high > low + 1):
+    low, high = tally.values[[0, -1]]
+    if low < 0 or high > 10 or not tally.is_whole or (len(tally.values) == 2 and high > low + 1):
         return False
-    if hints.hints_rating(c.name) or (low >= 1 and high == 5 and np.argmax(tally.counts) > 0):
+    if hints.hints_rating(name) or (low >= 1 and high == 5 and np.argmax(tally.counts) > 0):
         return True
     top_share = tally.counts[-1] / tally.rows
     return bool(high in (4, 5, 6, 7, 10) and top_share >= (0.02 if low else 0.08))
@@ -89,6 +90,7 @@ def _is_rating(c: Evidence) -> bool:
 
 _IF_QUANTITY, _IF_COUNT = ("If a quantity", "model"), ("If a quantity", "count")
 _IF_CODES, _TO_SEE = ("If these are codes", "describe"), ("To see why", "model")
+_IF_UNORDERED = "If these have no order", "category"
 # fmt: off
 RULES = (
     Rule("any", lambda c: c.request == "ignore", "ignored", "omit", "left out, as asked"),
@@ -127,7 +129,8 @@ RULES = (
          f"fewer than {CROWD} customers have a value of their own"),
     Rule("numbers", _is_rare_ratio, "bounded", "describe",
          "a ratio that is zero for most, which would part the tiers by itself"),
-    Rule("numbers", _is_rating, "rating", "model", "", _IF_CODES),
+    Rule("numbers", lambda c: bool(c.rating), "rating", "model", "{c.rating}", _IF_UNORDERED),
+    Rule("numbers", lambda c: is_rating(c.name, c.tally), "rating", "model", "", _IF_CODES),
     Rule("numbers", lambda c: c.tally.is_count and c.distinct <= 12, "count", "model",
          "", _IF_CODES),
     Rule("numbers", lambda c: c.tally.is_count, "count", "model", ""),
@@ -148,7 +151,7 @@ def decide(c: Evidence) -> Decision:
     kind = c.request if c.request in (*NUMERIC_KINDS, *LABEL_KINDS) else rule.kind
     decision = Decision(kind, reason, "model", c.parsed, c.calendar, c.codes, c.levels)
     if c.request in ("describe", "error"):
-        cause = reason.cause if rule.role == "describe" else "not among the columns to model"
+        cause = decision.noting("not among the columns to model").reason.cause
         decision = replace(decision.describing(cause), reason=Message(cause))
     elif rule.role == "describe":
         decision = decision.describing(reason.cause)

@@ -19,6 +19,7 @@ from gibbsmix.tables.read.dates import Calendar, as_dates, is_day_first
 from gibbsmix.tables.read.labels import as_labels, level_codes
 from gibbsmix.tables.read.sources import as_frame, is_path, is_unnamed, row_ids
 from gibbsmix.tables.read.values import as_floats, as_numbers, from_days
+from gibbsmix.tables.surveys.survey import Survey, as_points
 
 _CHUNK_ROWS = 1 << 14
 """Rows encoded at a time: few enough for the cache, where columns are interleaved."""
@@ -52,6 +53,7 @@ class Encoding:
     """The names as they were written, where reading has changed their spaces or line breaks."""
     recipe: str | None = None
     """How order lines became the fitted table, as JSON. See `tables/orders/recipe.py`."""
+    survey: Survey = field(default_factory=Survey)
 
     @property
     def numeric(self) -> list[str]:
@@ -62,6 +64,11 @@ class Encoding:
     def categorical(self) -> list[str]:
         """The names of the modelled categorical columns."""
         return list(self.levels)
+
+    @property
+    def batteries(self) -> list[list[str]]:
+        """The modelled columns of each battery: ratings that share one scale, or flags."""
+        return self.survey.batteries_among({*self.scales, *self.levels})
 
     @property
     def centre(self) -> Floats:
@@ -137,7 +144,8 @@ class Encoding:
         return row_ids(frame, other)
 
     def _numbers(self, name: str, column: pd.Series) -> Floats:
-        numbers = as_numbers(column)
+        words = self.survey.words.get(name)
+        numbers = as_points(column, words) if words else as_numbers(column)
         if name in self.scales and (codes := self.scales[name].codes):
             numbers = np.where(np.isin(numbers, codes), np.nan, numbers)
         if self.raw and (missing := np.isnan(numbers)).any():
@@ -231,6 +239,7 @@ class Encoding:
                 asdict(scale) | {"name": name, "transform": scale.transform._asdict()}
                 for name, scale in self.scales.items()
             ],
+            "survey": asdict(self.survey),
             "categorical": list(self.levels.items()),
             "dates": {name: one.day_first for name, one in self.dates.items()},
             "latest_years": {name: one.latest_year for name, one in self.dates.items()},
@@ -248,6 +257,7 @@ class Encoding:
             years = saved.get("latest_years", {})
             dates = {name: Calendar(one, years.get(name)) for name, one in saved["dates"].items()}
             plain = {name: saved[name] for name in _PLAIN_FIELDS if name in saved}
+            plain["survey"] = Survey(**saved.get("survey", {}))
             return cls(scales, dict(saved["categorical"]), dates=dates, **plain)
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"the saved encoding is damaged: {error!r}") from None

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from gibbsmix.core.errors import DataWarning, InputError, warn
 from gibbsmix.core.messages import Option
 from gibbsmix.tables.names import with_clean_names
-from gibbsmix.tables.read.header import HEAD_ROWS, Rows, find_header, is_blank
+from gibbsmix.tables.read.header import HEAD_ROWS, Rows, find_header, find_questions, is_blank
 from gibbsmix.tables.read.labels import MISSING
 
 _CHUNK_CELLS = 1 << 20
@@ -24,6 +24,7 @@ def text_chunks(rows: Iterator[list[str]], skiprows: int | None) -> Iterator[pd.
     head = list(islice(rows, HEAD_ROWS))
     names, start = find_header(head, below_title=skiprows is None)
     names, positions = [name.strip() for name in names], list(map(str, range(len(names))))
+    questions = find_questions(names, head[:start])
     batches = _batches(chain(head[start:], rows), len(names), (skiprows or 0) + start)
     while parts := list(islice(batches, 1 + _CHUNK_CELLS // (_BATCH_ROWS * len(names)))):
         cells = pc.utf8_trim_whitespace(pa.concat_arrays(parts))
@@ -32,7 +33,9 @@ def text_chunks(rows: Iterator[list[str]], skiprows: int | None) -> Iterator[pd.
         if len(starts := np.flatnonzero(filled) * len(names)):
             places = (starts + column for column in range(len(names)))
             columns = [cells.take(pa.array(place, mask=gaps[place])) for place in places]
-            yield with_clean_names(pa.table(columns, positions).to_pandas(), names)
+            chunk = with_clean_names(pa.table(columns, positions).to_pandas(), names)
+            chunk.attrs |= {"questions": questions} if questions else {}
+            yield chunk
 
 
 def _batches(rows: Iterator[list[str]], width: int, done: int) -> Iterator[pa.Array]:

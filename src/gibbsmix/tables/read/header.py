@@ -20,6 +20,8 @@ Grid = NDArray[np.object_]
 HEAD_ROWS = 200
 """How far into a file its header is looked for."""
 _VALUE = re.compile(r"\S{0,4}\d\S*( \S+)?")
+_RESPONSE = ("Response", "Open-Ended Response")
+"""What SurveyMonkey writes below a question that has one column."""
 _COMPARED_ROWS = 30
 """How many rows show how each column is written."""
 _MOST_ROWS = 3
@@ -98,6 +100,15 @@ def find_header(rows: Rows, *, below_title: bool) -> tuple[list[str], int]:
     return [f"x{place}" for place in range(len(rows[position]))], first
 
 
+def find_questions(names: list[str], header: Rows) -> dict[str, str]:
+    """The texts that a survey tool writes in the row below the columns' short names."""
+    rows = [[cell.strip() for cell in row] for row in header]
+    below = rows[rows.index(names) + 1 :][:1] if names in rows else []
+    texts = (pair for row in below for pair in zip(names, row, strict=False))
+    # A unit is one word.
+    return {" ".join(name.split()): " ".join(text.split()) for name, text in texts if " " in text}
+
+
 def _stacked_header(rows: Rows, position: int, earliest: int) -> tuple[list[str], int] | None:
     """`find_header`'s result, if the header has several rows in or next to this one."""
     cells = _grid(rows[: position + _COMPARED_ROWS], max(map(len, rows)))
@@ -108,7 +119,8 @@ def _stacked_header(rows: Rows, position: int, earliest: int) -> tuple[list[str]
         ends = range(max(top + 2, position + 1), min(top + _MOST_ROWS + 2, len(cells) - 1))
         for end in reversed(ends):
             is_numeric = 2 * numeral[end:].sum(axis=0) > filled[end:].sum(axis=0)
-            if not filled[top:end].any(axis=1).all() or not is_numeric.any():
+            is_survey = np.isin(cells[top + 1 : end], _RESPONSE).any()
+            if not filled[top:end].any(axis=1).all() or not (is_numeric.any() or is_survey):
                 continue
             names = _joined(cells[top:end], numeral[top:end], is_numeric, used, position - top)
             if names:
@@ -134,9 +146,11 @@ def _joined(cells: Grid, numeral: Bools, is_numeric: Bools, used: Bools, own: in
             return names if _tell_apart(np.array(names)[used]) else []
     if numeral[:, is_numeric].any() or len(cells) > _MOST_ROWS:
         return []
-    if not _tell_apart(cells[own][used]):
+    # A title fills one cell. A row with more, of which one names a column that has no name, is not.
+    names_first = own == len(cells) - 1 == 1 and filled[0, 0] > filled[1, 0] and filled[0].sum() > 1
+    if names_first or not _tell_apart(cells[own][used]):
         # Each row must be needed, or it is a title above or the data below.
-        is_needed = not any(
+        is_needed = names_first or not any(
             _tell_apart(np.array(_join(part))[used]) for part in (cells[1:], cells[:-1])
         )
         names = _join(cells)
@@ -170,7 +184,7 @@ def _join(levels: Grid) -> list[str]:
                 break
             parts[level, place] = parts[level, place - 1]
     return [
-        " ".join(dict.fromkeys(part for part in column if part and part != "Response"))
+        " ".join(dict.fromkeys(part for part in column if part and part not in _RESPONSE))
         for column in parts.T
     ]
 

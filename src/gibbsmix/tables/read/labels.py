@@ -1,5 +1,6 @@
 """A column of any dtype as text, as ids, or as the labels of a category."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -13,8 +14,16 @@ MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "NaT", "NULL", "null", "#N/A", 
 """Missing in any column."""
 BLANK = "(blank)"
 """The other level of a column that has one label or none in each cell."""
-YES = ("1", "yes", "y", "true", "t", "x")
-NO = ("0", "no", "n", "false", "f")
+YES = ("1", "yes", "y", "true", "t", "x", "selected", "checked", "ja", "oui", "sí", "sì", "sim")
+NO = ("0", "no", "n", "false", "f", "not selected", "unchecked", "nein", "nee", "non", "não")
+_NO_ANSWER = re.compile(
+    r"(-?\d+\W+)?(i )?((do not|don['’]?t) know|dk|not sure|unsure|no (answer|opinion|response)"
+    r"|(can['’]?t|cannot|prefer not to|rather not) (say|answer)|refused?|refusal|n/?a"
+    r"|not (applicable|answered|asked)|does not apply|weiss (ich )?nicht|keine angabe|k\. ?a"
+    r"|(je )?ne sai[st] pas|nsp|sans (opinion|réponse)|no (lo )?(sé|sabe|contesta|aplica)|ns/nc"
+    r"|non (so|sa|risponde)|não (sei|sabe)|weet (ik )?niet|geen mening|vet (ej|inte|ikke))"
+    r"\.?( ?[/(,].*)?"
+)
 EMAIL = r"[^@\s]+@[^@\s]+\.\w+"
 SAMPLE_ROWS = 5_000
 """The rows that settle how a column is written."""
@@ -44,6 +53,11 @@ def label_key(label: str) -> str:
     """What two spellings of one label share. A lone letter keeps its case, as in a code."""
     label = unicodedata.normalize("NFKC", label)
     return label.casefold() if len(label) > 1 else label
+
+
+def is_no_answer(label: str) -> bool:
+    """Whether a label says "don't know" or the like, in the commonest languages of Europe."""
+    return bool(_NO_ANSWER.fullmatch(label_key(label)))
 
 
 def are_yes_and_no(labels: pd.Index) -> bool:

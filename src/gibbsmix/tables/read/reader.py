@@ -1,4 +1,4 @@
-"""Read a CSV, TSV, Excel or Parquet file as a DataFrame."""
+"""Read a CSV, TSV, Excel, Parquet or SPSS file as a DataFrame."""
 
 import codecs
 import csv
@@ -23,9 +23,11 @@ from gibbsmix.tables.read.delimited import open_text, text_rows, undecodable
 from gibbsmix.tables.read.labels import SAMPLE_ROWS, as_text
 from gibbsmix.tables.read.missing import blank_out
 from gibbsmix.tables.read.numerals import Marks
+from gibbsmix.tables.read.spss import read_spss
 from gibbsmix.tables.read.workbooks import sheet_rows
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_SPSS = {".sav", ".zsav"}
 _PARQUET = {".parquet", ".pq"}
 
 
@@ -76,7 +78,7 @@ def read(
     sheet: str | int | None = None,
     na_values: Any = None,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, Excel or Parquet file, with numbers as numbers and ids as text.
+    """Read a CSV, TSV, Excel, Parquet or SPSS file, with numbers as numbers and ids as text.
 
     Args:
         path: The file. Its extension gives the format; any unknown one means delimited text.
@@ -137,6 +139,8 @@ def _chunks(path: Path, options: _Options) -> Iterator[pd.DataFrame]:
     try:
         if path.suffix.lower() in _PARQUET:
             yield from (blank_out(chunk, options.na_values) for chunk in _parquet_chunks(path))
+        elif path.suffix.lower() in _SPSS:
+            yield blank_out(read_spss(path, options.encoding), options.na_values)
         elif path.suffix.lower() in _WORKBOOKS:
             sheet = sheet_rows(path, options.sheet, options.decimal_mark or ".")
             yield from _parse(iter(sheet[options.skiprows :]), options, None)

@@ -1,0 +1,1 @@
+"""Questions and their answers: scales in words, batteries, and codes outside a scale."""
