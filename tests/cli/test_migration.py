@@ -15,7 +15,7 @@ def test_migration_is_from_what_was_assigned_whatever_the_ids(run, refused):
     table[:-20].to_csv("june.csv", index=False)
     table[10:].assign(orders=table["orders"] + 3).to_csv("july.csv", index=False)
     run("fit june.csv --out june --segments 3 SHORT")
-    out = run("fit july.csv --out july --like june SHORT").out
+    out = run("fit july.csv --out july --like june --segments 4 SHORT").out
     counts, moves = (pd.read_csv(f"july/{x}.csv", index_col=0) for x in ("migration", "moves"))
     before = pd.read_csv("june/profiles.csv", index_col=0)["customers"]
     assert counts.sum(axis=1).to_dict() == {0: 20, **before}

@@ -9,6 +9,7 @@ import pandas as pd
 
 from gibbsmix.api.comparison_result import Comparison
 from gibbsmix.api.fit_result import Fit
+from gibbsmix.api.large import count_whole
 from gibbsmix.api.segments_result import Segments
 from gibbsmix.cli import console, outputs
 from gibbsmix.cli.folder import RESULTS, TRACE, Folder
@@ -21,6 +22,7 @@ from gibbsmix.report.column_notes import about_left_out, column_table
 from gibbsmix.report.page import Report
 from gibbsmix.segments.migration import movements
 from gibbsmix.storage import netcdf
+from gibbsmix.tables.writing import write_csv
 
 _DEFAULT_FITS = 7
 """How many fits a comparison has unless its priors are listed."""
@@ -81,15 +83,14 @@ class Delivery:
 
     def write(self, out: Folder) -> list[str]:
         """Write the files, and return their names."""
-        labels, chance = self.segments.labels, self.segments.probabilities.to_numpy().max(axis=1)
-        assignments = outputs.by_customer(labels.to_frame().assign(probability=chance.round(4)))
-        private = {"assignments": assignments}
+        private = {}
         if noisy := self.fit.posterior.table.encoding.errors:
             each = {name: self.fit.estimates(name).add_prefix(f"{name} ") for name in noisy}
             private["estimates"] = outputs.by_customer(pd.concat(each.values(), axis=1))
         if (moves := self._moves()) is not None:
             private["moves"] = moves
         with out.writing() as folder:
+            self._assign(folder / "assignments.csv")  # First, since it may count the segments.
             self.fit.save(folder / "fit.nc", self.segments)
             self._write_traces(folder)
             self.segments.save(folder / "model.nc")
@@ -97,6 +98,25 @@ class Delivery:
                 outputs.write_table(table, folder / f"{name}.csv")
             self.report.write(folder / "report.html")
             return sorted(path.name for path in folder.iterdir())
+
+    def _assign(self, path: Path) -> None:
+        """Of a table that was sampled, every row's segment is written as the cluster sends it."""
+        done = 0
+
+        def write(scores: pd.DataFrame) -> None:
+            nonlocal done
+            if scores.index.name is None:
+                scores = scores.set_axis(pd.RangeIndex(done, done + len(scores)))
+            rows = outputs.by_customer(scores[["segment", "probability"]].round(4))
+            write_csv(rows.reset_index(allow_duplicates=True), file, header=not done)
+            done += len(scores)
+
+        with outputs.text_file(path) as file:
+            if self.job.whole is not None:
+                count_whole(self.segments, self.job.whole, write)
+            else:
+                chance = self.segments.probabilities.to_numpy().max(axis=1)
+                write(self.segments.labels.to_frame().assign(probability=chance))
 
     def _moves(self) -> pd.DataFrame | None:
         like = self.job.like
@@ -159,6 +179,8 @@ class Delivery:
             "columns": column_table(fit.record, self.report.telling, self.spelling),
             "diagnostics": fit.diagnostics().rename_axis("quantity"),
         }
+        if (whole := self.job.whole) is not None:
+            facts |= {"rows": whole.rows, "customers": whole.rows, "sampled": whole.sampled}
         if (effects := self.tables.get("effects")) is not None:
             facts["campaign"] = {
                 x: effects.attrs[x] for x in ("control", "differs", "p_value", "imbalance")

@@ -12,8 +12,10 @@ from gibbsmix.api import compare as comparing
 from gibbsmix.api import fit as fitting
 from gibbsmix.api.comparison_result import Comparison
 from gibbsmix.api.fit_result import Fit
+from gibbsmix.api.large import count_whole
 from gibbsmix.api.segments_result import Segments
 from gibbsmix.cli import console, inputs, outputs, refusals
+from gibbsmix.cli.cluster import connect
 from gibbsmix.cli.delivery import Delivery, file_names
 from gibbsmix.cli.folder import RESULTS, Folder
 from gibbsmix.cli.job import Job
@@ -39,17 +41,18 @@ def fit(job: Job, with_comparison: bool, extend: int | None) -> None:
     refusals.check_options(job)
     if job.is_saved:
         refusals.check_saved(job)
-    options = {} if job.is_saved else _fit_options(job)
-    with _folder(job, compared=False) as folder, inputs.cluster(job.scheduler) as executor:
-        # The warning waits until the files that its remedy names are there.
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            if job.is_saved:
-                result = job.saved
-            else:
-                result = fitting.fit(job.frame, executor=executor, **options)
-            if extend is not None:
-                result.extend(extend, executor=executor)
-        _deliver(job, folder, result, None, extend or 0)
+    with connect(job.scheduler) as executor:
+        options = {} if job.is_saved else _fit_options(job)
+        with _folder(job, compared=False) as folder:
+            # The warning waits until the files that its remedy names are there.
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                if job.is_saved:
+                    result = job.saved
+                else:
+                    result = fitting.fit(job.frame, executor=executor, **options)
+                if extend is not None:
+                    result.extend(extend, executor=executor)
+            _deliver(job, folder, result, None, extend or 0)
 
 
 def compare(job: Job) -> None:
@@ -57,10 +60,12 @@ def compare(job: Job) -> None:
     if job.is_saved:
         raise InputError("compare needs the table, not a saved fit")
     refusals.check_options(job)
-    options = _fit_options(job)
-    with _folder(job, compared=True) as folder, inputs.cluster(job.scheduler) as executor:
-        comparison = comparing.compare(job.frame, executor=executor, **options)
-        _deliver(job, folder, next(iter(comparison.fits.values())), comparison)
+    with connect(job.scheduler) as executor:
+        options = _fit_options(job)
+        del options["wait_for_k"]  # A comparison is of K, and always does.
+        with _folder(job, compared=True) as folder:
+            comparison = comparing.compare(job.frame, executor=executor, **options)
+            _deliver(job, folder, next(iter(comparison.fits.values())), comparison)
 
 
 def _fit_options(job: Job) -> dict[str, Any]:
@@ -136,6 +141,8 @@ def _deliver(
         raise InputError(worded(error, spell), remedy) from None
     steps = NextSteps(job, result.record, comparison is not None, extended)
     delivery = Delivery(job, result, segments, comparison, steps)
+    if folder is None and job.whole is not None:
+        count_whole(segments, job.whole)
     written = [] if folder is None else delivery.write(folder)
     # On a terminal the summary says it, after the segments.
     is_shown = sys.stdout.isatty() and sys.stderr.isatty() and not job.output.json

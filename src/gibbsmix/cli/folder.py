@@ -104,13 +104,29 @@ class Folder:
             and path.name not in RESULTS
             and not outputs.is_among(path, self.inputs)
         ]
-        try:
-            record = dict(json.loads((self.path / RECORD).read_bytes()))
-        except (OSError, ValueError, TypeError):
+        if (record := _read_record(self.path)) is None:
             patterns = _UNRECORDED if (self.path / "model.nc").exists() else ()
             return [], [name for name in others if any(fnmatchcase(name, x) for x in patterns)]
         listed = [name for name in others if name in record]
         return [name for name in listed if record[name] == _digest(self.path / name)], []
+
+
+def model_file(path: Path) -> Path:
+    """A run's model.nc, for its folder or for the fit.nc written with it. Any other path stays."""
+    if path.is_dir():
+        return path / "model.nc"
+    pair, record = (path, path.parent / "model.nc"), _read_record(path.parent)
+    if path.name != "fit.nc" or record is None:
+        return path
+    is_pair = all(file.is_file() and record.get(file.name) == _digest(file) for file in pair)
+    return pair[1] if is_pair else path
+
+
+def _read_record(folder: Path) -> dict[str, str] | None:
+    try:
+        return dict(json.loads((folder / RECORD).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
 
 
 def _digest(path: Path) -> str:

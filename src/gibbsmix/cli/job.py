@@ -7,7 +7,11 @@ from pathlib import Path
 import pandas as pd
 
 from gibbsmix.api.fit_result import Fit
+from gibbsmix.api.large import Whole, draw_sample
+from gibbsmix.api.segments_result import Segments
 from gibbsmix.cli import inputs
+from gibbsmix.cli.cluster import parquet_folder
+from gibbsmix.cli.folder import model_file
 from gibbsmix.cli.options import Modelling, Ordering, Output, Reading, Sampling, Segmenting
 from gibbsmix.cli.order_lines import are_to_roll_up, roll_up_and_say
 from gibbsmix.core.errors import InputError
@@ -41,7 +45,19 @@ class Job:
         self.wanted = inputs.segments_wanted(asked.segments)
         self.names = inputs.segment_names(asked.name or [])
         self.priors = [parse_prior(text) for text in self.modelling.prior or []]
-        self.like = None if asked.like is None else inputs.load_segments(asked.like)
+
+    @cached_property
+    def like(self) -> Segments | None:
+        """The segments of `--like`. Whom they were given is no use beside a sample."""
+        like = self.segmenting.like
+        if like is None or not like.is_dir() or self.whole is not None:
+            return self._earlier_model
+        return inputs.load_segments(like)
+
+    @cached_property
+    def _earlier_model(self) -> Segments | None:
+        like = self.segmenting.like
+        return None if like is None else inputs.load_segments(model_file(like))
 
     @property
     def is_saved(self) -> bool:
@@ -57,9 +73,20 @@ class Job:
     @cached_property
     def rolled(self) -> RollUp | None:
         """The roll-up, if the file holds order lines."""
-        recipe = None if self.like is None else self.like.encoding.recipe
+        recipe = None if self._earlier_model is None else self._earlier_model.encoding.recipe
         asked = self.file, self.modelling.id, self.ordering, self.reading, recipe
         return roll_up_and_say(*asked) if not self.is_saved and are_to_roll_up(*asked) else None
+
+    @property
+    def whole(self) -> Whole | None:
+        """The table on the cluster, if `frame` is only a sample of it."""
+        return None if self._sample is None else self._sample[1]
+
+    @cached_property
+    def _sample(self) -> tuple[pd.DataFrame, Whole | None] | None:
+        if self.scheduler is None or not self.file.is_dir() or self.rolled is not None:
+            return None
+        return draw_sample(parquet_folder(self.file, self.reading))
 
     @cached_property
     def frame(self) -> pd.DataFrame:
@@ -68,6 +95,8 @@ class Job:
             return self.saved.posterior.table.frame
         if self.rolled is not None:
             return self.rolled.table.reset_index()
+        if self._sample is not None:
+            return self._sample[0]
         return read(self.file, **inputs.reading_options(self.reading))
 
     @cached_property
@@ -97,7 +126,7 @@ class Job:
         """Every file that the command reads."""
         files = [self.file, *filter(None, map(self._file, ("outcome", "treatment", "weights")))]
         if (like := self.segmenting.like) is not None:
-            files.append(like / "model.nc" if like.is_dir() else like)
+            files += [like, model_file(like)]
         return files
 
     def _file(self, option: str) -> Path | None:

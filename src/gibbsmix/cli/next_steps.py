@@ -46,7 +46,7 @@ class NextSteps:
         """It holds no other prior, no outcome that was kept out, and no way to read a file."""
         outcome = self.job.outcome
         is_column = any(isinstance(x, pd.Series) for x in (outcome, self.job.treatment))
-        if self.compared or (is_column and not self.job.is_saved):
+        if self.compared or self.job.whole is not None or (is_column and not self.job.is_saved):
             return False
         weights = self.job.weights
         if isinstance(weights, pd.Series) and weights.name not in self.fit.posterior.table.frame:
@@ -59,6 +59,7 @@ class NextSteps:
         job = self.job
         sampling = replace(job.sampling, seed=self.fit.posterior.seed, checkpoint=None, **changes)
         out = [] if job.out is None else ["--out", job.out, "--force"]
+        out += [] if job.whole is None else ["--scheduler", str(job.scheduler)]
         groups = job.reading, job.ordering, job.modelling, sampling, job.segmenting
         return _command(verb, job.file, *out, *groups)
 

@@ -110,6 +110,9 @@ class Sampling:
     draws: Annotated[int | None, _sample("N", "Per chain. Default: until converged.")] = None
     warmup: Annotated[int | None, _sample("N", "Iterations before the first draw.")] = None
     thin: Annotated[int, _sample("N", "Iterations per kept draw.")] = 1
+    wait_for_k: Annotated[
+        bool, _sample(None, "From 1,000 rows, go on for K even if that is slow.", "--wait-for-k")
+    ] = False
     checkpoint: Annotated[
         Path | None, _sample("FILE", "Follows the run. The same command resumes from it.")
     ] = None
