@@ -17,6 +17,7 @@ from benchmarks import (
     quality,
     real,
     scale,
+    short_form,
 )
 from benchmarks.measuring import machine, warm_up
 
@@ -31,6 +32,7 @@ PARTS = {
     "start-up": operations.start_up,
     "order-lines": lambda options: order_lines.report(),
     "handover": lambda options: handover.report(options.panel),
+    "short-form": lambda options: short_form.report(),
     "quality": lambda options: quality.report(),
     "mixed": lambda options: mixed.report(),
     "conditional": lambda options: conditional.report(),

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from gibbsmix.api.fit_result import Fit as Fit
     from gibbsmix.api.load import load as load
     from gibbsmix.api.segments_result import Segments as Segments
+    from gibbsmix.api.short_form_result import ShortForm as ShortForm
     from gibbsmix.core.errors import ConvergenceWarning as ConvergenceWarning
     from gibbsmix.core.errors import DataWarning as DataWarning
     from gibbsmix.core.errors import DriftWarning as DriftWarning
@@ -53,6 +54,7 @@ _HOMES = {
     "Prior": "priors.prior",
     "RandomMeasure": "priors.measures.processes",
     "Segments": "api.segments_result",
+    "ShortForm": "api.short_form_result",
     "compare": "api.compare",
     "customers": "api.customers",
     "fit": "api.fit",

@@ -27,9 +27,9 @@ def words(tmp_path):
 
 def test_the_answer_comes_first_and_the_method_last(full_report):
     assert "<h1>150 customers fall into 3 segments</h1>" in full_report
-    order = "segments trust outcome migration profiles map rules clusters"
+    order = "segments trust value outcome migration profiles map crosstab rules short-form how-many"
     found = re.findall('<section id="(.*?)"', full_report)
-    assert found[:8] == order.split()
+    assert found[:11] == order.split()
     assert found[-1] == "columns"
 
 

@@ -1,6 +1,6 @@
 """`Fit`: the draws of one model, and the way to every summary of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from gibbsmix.api.population import Population
 from gibbsmix.api.sampling import Surroundings, finish
-from gibbsmix.api.segments_result import Segments
+from gibbsmix.api.segments_result import Segments, outcome_tables
 from gibbsmix.api.subsamples import k_growth
 from gibbsmix.comparison.growth import KDraws
 from gibbsmix.core.arrays import Floats, Ints
@@ -31,9 +31,10 @@ from gibbsmix.report.run_text import about_run
 from gibbsmix.sampler.chain.model import Model, build_model
 from gibbsmix.sampler.runs.run import Run
 from gibbsmix.sampler.runs.stopping import Settings, check_room
-from gibbsmix.segments import left_out
-from gibbsmix.segments.assembly import build_segments
+from gibbsmix.segments import how_many, left_out
+from gibbsmix.segments.assembly import build_segments, read_weights
 from gibbsmix.segments.groups.search import NaturalGroups
+from gibbsmix.segments.outcomes import read_outcome
 from gibbsmix.storage import netcdf
 from gibbsmix.storage.fits import SavedFit, pack_fit
 from gibbsmix.tables.table import Table
@@ -273,6 +274,31 @@ class Fit(Population):
         found = build_segments(self.natural, n, like, outcome=outcome, weights=weights, noun=noun)
         return Segments.of(found)
 
+    def compare_segments(
+        self,
+        numbers: Iterable[int] = how_many.USUAL_NUMBERS,
+        outcome: Any = None,
+        *,
+        weights: Any = None,
+    ) -> pd.DataFrame:
+        """Set `segments(n)` side by side for several n.
+
+        Args:
+            numbers: Of segments. One that the rows are too few or too alike for is left out.
+            outcome: In any form that `Segments.summarize` takes. It does not guide the segments.
+            weights: As for `segments`.
+
+        Returns:
+            By the number of `segments`: the mean share of a modelled column's variation that is
+            `explained`, their `replicability`, the share of the `smallest`, and the share that
+            they explain of the `outcome`, or of its log as `attrs["of"]` says.
+        """
+        table = self.posterior.table
+        if outcome is not None:
+            outcome = read_outcome(outcome, table.ids, table.frame, table.encoding.categorical)
+        weights = None if weights is None else read_weights(weights, table)
+        return how_many.made(self.natural, numbers, weights).figures(outcome)
+
     def to_arviz(self, log_likelihood: bool = True, segments: Segments | None = None) -> Any:
         """Export the draws for ArviZ. The manual's page on ArviZ lists the groups.
 
@@ -353,6 +379,7 @@ class Fit(Population):
         title: str | None = None,
         treatment: Any = None,
         control: Any = None,
+        numbers: pd.DataFrame | None = None,
     ) -> None:
         """Write one HTML file that opens offline, and lists no customer.
 
@@ -364,18 +391,40 @@ class Fit(Population):
             title: What the table is called.
             treatment: Each customer's arm, to lead with `Segments.effects` on the outcome.
             control: The label of the arm to compare with.
+            numbers: From `compare_segments`, to show each number's replicability and outcome.
         """
         from gibbsmix.report.page import Report
 
         check_writable(path)
         segments = self.segments() if segments is None else segments
         self._check_own(segments)
-        if treatment is not None and outcome is None:
-            raise InputError("a treatment needs an outcome, on which it has its effect")
-        effects = None if treatment is None else segments.effects(outcome, treatment, control)
-        means = None if outcome is None else segments.summarize(outcome)
+        means, effects = outcome_tables(segments, outcome, treatment, control)
         compared = None if comparison is None else comparison.record
-        Report(self.record, segments, means, compared, title, effects=effects).write(path)
+        contents = self.record, segments, means, compared, title
+        Report(*contents, effects=effects, numbers=numbers).write(path)
+
+    def plot_splits(
+        self,
+        numbers: Iterable[int] = how_many.USUAL_NUMBERS,
+        segments: Segments | None = None,
+        *,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """Draw how the segments split as their number grows.
+
+        Args:
+            numbers: Of segments.
+            segments: Whose colours and weights to use, if not the default ones.
+            ax: Where to draw. By default, a new figure.
+
+        Returns:
+            The axes.
+        """
+        from gibbsmix.report import splits
+
+        self._check_own(segments := self.segments() if segments is None else segments)
+        series = how_many.sketched(self.natural, numbers, segments.fitted("plot").weights)
+        return splits.plot_splits(splits.bars(series, segments.labels.to_numpy()), ax)
 
     def plot_k(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the prior and the posterior of K, or each chain's draws if K is not determined.

@@ -2,15 +2,17 @@
 
 from gibbsmix.api.fit_result import Fit
 from gibbsmix.api.segments_result import Segments
+from gibbsmix.api.short_form_result import ShortForm
 from gibbsmix.core.files import PathLike, locate
 from gibbsmix.storage import netcdf
 from gibbsmix.storage.assignments import read_assignments
 from gibbsmix.storage.fits import unpack_fit
 from gibbsmix.storage.segments import unpack_segments
+from gibbsmix.storage.short_form import KIND, unpack_form
 
 
-def load(path: PathLike) -> Fit | Segments:
-    """Open a saved fit or saved segments. Nothing in the file is executed.
+def load(path: PathLike) -> Fit | Segments | ShortForm:
+    """Open a saved fit, segments or short form. Nothing in the file is executed.
 
     Args:
         path: The file, or a folder that `gibbsmix fit` wrote.
@@ -27,5 +29,7 @@ def load(path: PathLike) -> Fit | Segments:
             segments = Segments.of(unpack_segments(parts))
         segments.assigned = read_assignments(model.with_name("assignments.csv"), segments)
         return segments
-    with netcdf.opened(path, "fit", "segments") as (kind, parts):
+    with netcdf.opened(path, "fit", "segments", KIND) as (kind, parts):
+        if kind == KIND:
+            return ShortForm(**vars(unpack_form(parts)))
         return Fit(*unpack_fit(parts)) if kind == "fit" else Segments.of(unpack_segments(parts))

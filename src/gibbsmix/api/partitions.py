@@ -1,4 +1,4 @@
-"""A Dask DataFrame, scored a partition at a time by its workers."""
+"""Score a table in parts: a file's chunks, or a Dask DataFrame's partitions on its workers."""
 
 import functools
 import operator
@@ -7,8 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from gibbsmix.segments.record import Segmentation
-from gibbsmix.segments.scoring import Seen, find_drift, score_part
+from gibbsmix.segments.scoring import Model, Seen, find_drift, for_workers, score_part, score_parts
+from gibbsmix.tables.read.reader import read_chunks
+from gibbsmix.tables.read.sources import is_path
+
+CHUNK_ROWS = 200_000
 
 
 def is_partitioned(data: object) -> bool:
@@ -16,7 +19,14 @@ def is_partitioned(data: object) -> bool:
     return hasattr(data, "map_partitions")
 
 
-def score_lazily(model: Segmentation, data: Any) -> Any:
+def predict(model: Model, data: Any) -> Any:
+    """See `Segments.predict`."""
+    if is_partitioned(data):
+        return _score_lazily(for_workers(model), data)
+    return pd.concat(score_parts(model, read_chunks(data, CHUNK_ROWS) if is_path(data) else [data]))
+
+
+def _score_lazily(model: Model, data: Any) -> Any:
     """The scores as a Dask DataFrame, whose last partition waits to judge the drift of them all."""
     import dask.dataframe as dd
     from dask.delayed import delayed
@@ -33,12 +43,12 @@ def score_lazily(model: Segmentation, data: Any) -> Any:
 
 
 def _score(
-    model: Segmentation, part: pd.DataFrame, empty: pd.DataFrame
+    model: Model, part: pd.DataFrame, empty: pd.DataFrame
 ) -> tuple[pd.DataFrame, Seen | None]:
     return (empty, None) if part.empty else score_part(model, part)
 
 
-def _after_judging(scores: pd.DataFrame, model: Segmentation, seen: list[Seen | None]) -> Any:
+def _after_judging(scores: pd.DataFrame, model: Model, seen: list[Seen | None]) -> Any:
     if any(seen) and (
         warning := find_drift(model, functools.reduce(operator.add, filter(None, seen))).warning
     ):

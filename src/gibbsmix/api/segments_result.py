@@ -1,37 +1,36 @@
 """`Segments`: a few groups of customers, and the model that scores new ones."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields, replace
+from dataclasses import fields
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from gibbsmix.api.partitions import is_partitioned, score_lazily
+from gibbsmix.api.partitions import predict
+from gibbsmix.api.short_form_result import ShortForm
 from gibbsmix.core.errors import DataWarning, InputError, warn
-from gibbsmix.core.files import PathLike
+from gibbsmix.core.files import PathLike, check_writable
 from gibbsmix.core.messages import Option
 from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.report import effects_text, segments_text
 from gibbsmix.segments.alignment import align
 from gibbsmix.segments.arms import imbalance, read_arms
+from gibbsmix.segments.crosstab import crosstab
 from gibbsmix.segments.effects import effects
 from gibbsmix.segments.explanation import explain
 from gibbsmix.segments.handover.scorecard import Scorecard, fit_scorecard
 from gibbsmix.segments.mix import segment_mix
 from gibbsmix.segments.outcomes import fair_labels, read_outcome
 from gibbsmix.segments.record import Segmentation
-from gibbsmix.segments.scoring import find_drift, score_part
+from gibbsmix.segments.scoring import score_parts
+from gibbsmix.segments.short_form import Forms
 from gibbsmix.storage import netcdf
 from gibbsmix.storage.segments import pack_segments
 from gibbsmix.tables.read.labels import as_labels
-from gibbsmix.tables.read.reader import read_chunks
-from gibbsmix.tables.read.sources import is_path
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-CHUNK_ROWS = 200_000
 
 
 @one_blas_thread.throughout
@@ -119,6 +118,52 @@ class Segments(Segmentation):
             warn(DataWarning(effects_text.about_imbalance(differing), *remedy))
         return table
 
+    def crosstab(self, columns: Any = None, *, show: str = "value") -> pd.DataFrame:
+        """Each column's mean, its levels' shares, or a rating's top two boxes, in each segment.
+
+        Args:
+            columns: Names in the fitted table, in which `*` stands for any text. By default all.
+            show: `"value"`; or its `"index"`, where the total is 100; or its `"mark"`: 1 or −1
+                where a segment lies above or below the rest beyond chance, 0 where it does not,
+                and NaN for a column that made the segments.
+
+        Returns:
+            A row per `column` and `statistic`, and a column per segment beside the `total`, which
+            marks lack. A figure that would give away the values of a few is NaN, and the total
+            leaves that segment out.
+        """
+        if show not in (views := ("value", "index", "mark")):
+            raise InputError(f"show must be 'value', 'index' or 'mark', got {show!r}")
+        return crosstab(self, columns)[views.index(show)]
+
+    def to_excel(
+        self, path: PathLike, outcome: Any = None, treatment: Any = None, control: Any = None
+    ) -> None:
+        """Write a workbook of the overview, the shaded crosstab and the rules. It has no customer.
+
+        Args:
+            path: The .xlsx file.
+            outcome: For a sheet of `summarize`.
+            treatment: With an outcome, for a sheet of `effects` in its place.
+            control: As for `effects`.
+        """
+        from gibbsmix.report.workbook import write_workbook
+
+        check_writable(path)
+        measured = outcome_tables(self, outcome, treatment, control)
+        write_workbook(path, self, crosstab(self), *measured)
+
+    def short_form(self, questions: int) -> ShortForm:
+        """Choose the few columns that best place a new respondent.
+
+        Args:
+            questions: How many of the modelled columns.
+
+        Returns:
+            A scorer that needs those `columns` alone, and states its `agreement` with `predict`.
+        """
+        return ShortForm(**vars(Forms(self).make(questions)))
+
     def to_sql(
         self,
         table: str,
@@ -169,10 +214,7 @@ class Segments(Segmentation):
             DriftWarning: The rows, taken together, differ from the fitted ones. A Dask DataFrame
                 warns when it is computed.
         """
-        if is_partitioned(data):
-            return score_lazily(replace(self, customers=None, assigned=None), data)
-        chunks = read_chunks(data, CHUNK_ROWS) if is_path(data) else [data]
-        return pd.concat(self.predict_chunks(chunks))
+        return predict(self, data)
 
     def explain(self, data: Any) -> pd.DataFrame:
         """Why each row is in its segment, and not in the next.
@@ -198,13 +240,7 @@ class Segments(Segmentation):
         Returns:
             The predictions for one after another.
         """
-        seen = None
-        for chunk in chunks:
-            scored, own = score_part(self, chunk)
-            seen = own if seen is None else seen + own
-            yield scored
-        if seen and (warning := find_drift(self, seen).warning):
-            warn(warning)
+        return score_parts(self, chunks)
 
     def plot_profiles(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw where each segment lies in each modelled numeric column, as a mean percentile.
@@ -260,3 +296,13 @@ class Segments(Segmentation):
             self.rules()
             self._scorecard()
         netcdf.save(path, "segments", pack_segments(self))
+
+
+def outcome_tables(
+    segments: Segments, outcome: Any, treatment: Any, control: Any
+) -> tuple[pd.DataFrame | None, pd.DataFrame | None]:
+    """`summarize` and `effects`, as far as their arguments are given."""
+    if treatment is not None and outcome is None:
+        raise InputError("a treatment needs an outcome, on which it has its effect")
+    measured = None if treatment is None else segments.effects(outcome, treatment, control)
+    return None if outcome is None else segments.summarize(outcome), measured

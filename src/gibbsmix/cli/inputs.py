@@ -9,6 +9,7 @@ from typing import Any
 from gibbsmix.api.fit_result import Fit
 from gibbsmix.api.load import load
 from gibbsmix.api.segments_result import Segments
+from gibbsmix.api.short_form_result import ShortForm
 from gibbsmix.cli.options import Reading
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Option
@@ -18,10 +19,17 @@ from gibbsmix.tables.names import expand, match_name
 _CONNECT_SECONDS = 10
 
 
-def load_segments(path: Path) -> Segments:
-    """Saved segments, or a saved fit's default ones."""
+def load_model(path: Path) -> Segments | ShortForm:
+    """Saved segments, a short form, or a saved fit's default segments."""
     saved = load(path)
     return saved.segments() if isinstance(saved, Fit) else saved
+
+
+def load_segments(path: Path) -> Segments:
+    """`load_model`, where a short form will not do."""
+    if isinstance(saved := load_model(path), ShortForm):
+        raise InputError(f"{path} is a short form", "Give the model.nc that it was made from")
+    return saved
 
 
 def reading_options(reading: Reading) -> dict[str, Any]:

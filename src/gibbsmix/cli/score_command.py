@@ -14,14 +14,14 @@ from typing import TextIO
 
 import pandas as pd
 
-from gibbsmix.api.segments_result import CHUNK_ROWS, Segments
+from gibbsmix.api.partitions import CHUNK_ROWS
 from gibbsmix.cli import console, inputs, outputs
 from gibbsmix.cli.options import Ordering, Output, Reading
 from gibbsmix.cli.order_lines import roll_up_and_say
 from gibbsmix.core.errors import InputError, warn
 from gibbsmix.core.words import counted
 from gibbsmix.report import segments_text
-from gibbsmix.segments.scoring import Seen, find_drift, score_part
+from gibbsmix.segments.scoring import Model, Seen, find_drift, for_workers, score_part
 from gibbsmix.tables.names import find_name, match_name
 from gibbsmix.tables.orders.lines import Source
 from gibbsmix.tables.orders.roles import are_order_lines
@@ -46,7 +46,7 @@ def score(
         outputs.claim(out, [model, model / "model.nc", file], output.force)
     elif output.json:
         raise InputError("--json needs --out, since the scores would share standard output")
-    segments = inputs.load_segments(model / "model.nc" if model.is_dir() else model)
+    segments = inputs.load_model(model / "model.nc" if model.is_dir() else model)
     first = next(rest := iter(Source(file, inputs.reading_options(reading), CHUNK_ROWS)))
     chunks: Iterable[pd.DataFrame] = chain([first], rest)
     # A model that was fitted to lines as they are goes on scoring lines.
@@ -98,13 +98,13 @@ def _whole_or_nothing(out: Path | None, force: bool) -> Iterator[TextIO]:
 
 
 def _scored(
-    segments: Segments, chunks: Iterable[pd.DataFrame], executor: Executor | None
+    segments: Model, chunks: Iterable[pd.DataFrame], executor: Executor | None
 ) -> Iterator[tuple[pd.DataFrame, Seen]]:
     """Each chunk's scores, in order, with only a few chunks in memory."""
     if executor is None:
         yield from (score_part(segments, chunk) for chunk in chunks)
         return
-    model, pending = replace(segments, customers=None), deque[Future[tuple[pd.DataFrame, Seen]]]()
+    model, pending = for_workers(segments), deque[Future[tuple[pd.DataFrame, Seen]]]()
     for chunk in chunks:
         model.encoding.select(chunk.iloc[:1])  # For its warnings, which a worker would keep.
         pending.append(executor.submit(score_part, model, chunk))

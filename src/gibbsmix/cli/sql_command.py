@@ -22,7 +22,7 @@ def sql(
             "the query reads one table",
             "Give --table for a row per customer, or --orders for order lines",
         )
-    query = inputs.load_segments(model).to_sql(
+    query = inputs.load_model(model).to_sql(
         orders or table or "",
         dialect,
         orders=orders is not None,

@@ -7,7 +7,12 @@ from gibbsmix.core.messages import Call, Option
 
 _OPTIONS = {"priors": "prior", "n": "segments"}
 """Where an option is not named as its argument is."""
-_CALLS = {"fit.segments": "segments", "fit.extend": "extend"}
+_CALLS = {
+    "fit.segments": "segments",
+    "fit.extend": "extend",
+    "fit.compare_segments": "compare-segments",
+    "segments.short_form": "short-form",
+}
 """The calls that are options here."""
 _COMMANDS = {"calibrate": "prior", "gm.compare": "compare", "gm.customers": "customers"}
 _PYTHON_ONLY = {"base", "column"}

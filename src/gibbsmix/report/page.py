@@ -19,23 +19,28 @@ from gibbsmix.posterior import traces
 from gibbsmix.posterior.checking import predictive_check
 from gibbsmix.report import (
     assessment,
+    crosstab_text,
     effects_text,
     page_geometry,
     palette,
     run_text,
     segments_text,
+    splits,
 )
 from gibbsmix.report.column_notes import about_left_out, column_table
 from gibbsmix.report.comparison_text import caption, figures, rounded
 from gibbsmix.report.customer_map import ASPECT, customer_map
 from gibbsmix.report.records import ComparisonRecord, FitRecord
-from gibbsmix.segments import left_out
+from gibbsmix.segments import how_many, left_out
 from gibbsmix.segments.assembly import TIER
+from gibbsmix.segments.crosstab import Crosstab, crosstab
 from gibbsmix.segments.notes import about_number
 from gibbsmix.segments.record import Segmentation
+from gibbsmix.segments.short_form import Forms
 from gibbsmix.tables.orders.reconciliation import Reconciliation
 
 _MOST_LEVELS = 40  # Of a mix. More would not be read.
+_MOST_LINES = 80  # Of each part of the crosstab.
 _MOST_AMOUNTS = 3  # More would not fit the page.
 
 
@@ -54,6 +59,13 @@ class Report:
     """From `Segments.mix`."""
     effects: pd.DataFrame | None = None
     """From `Segments.effects`. They take the place of `means`, whose lift would mislead."""
+    numbers: pd.DataFrame | None = None
+    """From `Fit.compare_segments`. Without it, replicability is not worked out for each number."""
+
+    @functools.cached_property
+    def crosstab(self) -> Crosstab:
+        """Of every column."""
+        return crosstab(self.segments)
 
     @functools.cached_property
     def telling(self) -> dict[str, float]:
@@ -87,10 +99,27 @@ class Report:
             "left_out": about_left_out(self.telling, self.spelling),
             "how_to_compare": self.spelling(Call("gm.compare")),
             "reconciliation": rolled_up and Reconciliation.from_json(rolled_up),
+            "crosstab": self.crosstab,
+            "forms": (forms := Forms(segments).by_length()),
+            "how_to_shorten": self.spelling(Call("segments.short_form", min(len(forms), 6))),
+            **self._how_many(),
             "map": customer_map(segments),
             "k_posterior": traces.k_posterior(fit.posterior, fit.converged),
             "predictive": predictive_check(fit.posterior),
             "diagnostics": traces.diagnostics(fit.posterior, fit.converged),
+        }
+
+    def _how_many(self) -> dict[str, Any]:
+        """Segments for an outcome are made otherwise, and a single one has nothing to split."""
+        segments, given = self.segments, self.numbers
+        if given is None and (segments.guide or len(segments) == 1):
+            return {"picture": []}
+        numbers = how_many.USUAL_NUMBERS if given is None else given.index
+        series = how_many.sketched(self.fit.natural, numbers, segments.fitted("report").weights)
+        return {
+            "picture": splits.bars(series, segments.labels.to_numpy()),
+            "numbers": series.figures() if given is None else given,
+            "how_to_count": self.spelling(Call("fit.compare_segments")),
         }
 
 
@@ -126,6 +155,9 @@ def _environment() -> jinja2.Environment:
     environment.globals |= {
         "rounded": rounded,
         "palette": palette,
+        "crosstab_text": crosstab_text,
+        "splits": splits,
+        "MOST_LINES": _MOST_LINES,
         "assessment": assessment,
         "geometry": page_geometry,
         "run_text": run_text,

@@ -76,9 +76,13 @@ def ribbons(top: "pd.Series[float]", bottom: "pd.Series[float]") -> dict[Any, st
     if (bottom < 0).any():
         return {}
     above, below = (100 * np.append(0, shares.fillna(0).cumsum()) for shares in (top, bottom))
-    path = "M{0},0 C{0},50 {2},50 {2},100 H{3} C{3},50 {1},50 {1},0Z"
-    corners = np.column_stack([above[:-1], above[1:], below[:-1], below[1:]]).round(2)
-    return {number: path.format(*own) for number, own in zip(top.index, corners, strict=True)}
+    corners = np.column_stack([above[:-1], above[1:], below[:-1], below[1:]])
+    return {number: ribbon(*own) for number, own in zip(top.index, corners, strict=True)}
+
+
+def ribbon(*corners: float) -> str:
+    """The SVG path from a left and a right place at the top to those at the bottom."""
+    return "M{0},0 C{0},50 {2},50 {2},100 H{3} C{3},50 {1},50 {1},0Z".format(*np.round(corners, 2))
 
 
 def k_bars(table: pd.DataFrame) -> dict[str, Any]:

@@ -11,8 +11,9 @@ from gibbsmix.core.words import counted, plural, wrap
 from gibbsmix.segments.assembly import TIER
 from gibbsmix.segments.migration import ABSENT, BY_MODEL, apart
 from gibbsmix.segments.outcomes import FEW_CARRY, WITHHELD
-from gibbsmix.segments.profiles import spell
+from gibbsmix.segments.phrases import spell
 from gibbsmix.segments.record import Segmentation
+from gibbsmix.segments.scoring import Model
 
 _MOST_LEVELS, _MOST_AMOUNTS = 10, 2  # What a terminal has room for, of a mix and of amounts.
 
@@ -48,7 +49,7 @@ def is_weighted(segments: Segmentation) -> bool:
     return bool((shares - rows / rows.sum()).abs().max() > 1e-9)
 
 
-def full_names(segments: Segmentation) -> dict[int, str]:
+def full_names(segments: Model) -> dict[int, str]:
     """A tier is called one even if its user has renamed it."""
     rows = segments.profiles[["name", "tier"]].itertuples()
     return {number: TIER + name.removeprefix(TIER) if tier else name for number, name, tier in rows}
@@ -76,7 +77,7 @@ def about_withheld(segments: Segmentation, most: int) -> str:
     return "A dash stands for a share under 1% that would give away the values of a few."
 
 
-def scored(segments: Segmentation, counts: Mapping[Any, int]) -> str:
+def scored(segments: Model, counts: Mapping[Any, int]) -> str:
     """How many new rows each segment got, beside its share of the fitted ones."""
     rows = pd.Series([counts.get(number, 0) for number in segments.names], segments.numbers)
     columns = {
@@ -149,7 +150,7 @@ def about_outcome(means: pd.DataFrame) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _named(columns: dict[str, "pd.Series[str]"], segments: Segmentation) -> list[str]:
+def _named(columns: dict[str, "pd.Series[str]"], segments: Model) -> list[str]:
     names = ["name", *full_names(segments).values()]
     return list(map("{}  {}".format, aligned(columns), names))
 

@@ -37,14 +37,14 @@ class _Maker:
 
     def __init__(self, pool: Pool, request: Request) -> None:
         table, self._pool = pool.posterior.table, pool
-        self.sample, stands_for = pool.sample(SAMPLED_ROWS)
+        self.sample, self.stands_for = pool.sample(SAMPLED_ROWS)
         self._cells, numeric = table.cells.take(self.sample), table.cells.lower.shape[1]
         # A tier's centre is saved, so it must not be one heavily weighted customer.
         weights = table.gate.weighted(request.weights).capped(USUAL).weights
         self.rows = Rows(
             values=features(self._cells),
             layout=Layout(feature_columns(numeric, table.cells.levels), numeric, pool.importance),
-            weights=stands_for * (1 if weights is None else weights[self.sample]),
+            weights=self.stands_for * (1 if weights is None else weights[self.sample]),
             gate=table.gate[self.sample],
             earlier=None if request.earlier is None else request.earlier[self.sample],
         )
@@ -54,7 +54,12 @@ class _Maker:
         )
 
     def __call__(self, groups: Groups, draws: Ints, rows: Rows) -> _Made:
-        chances = self._pool.chances(groups.votes, draws, self._cells)
+        return self.given(groups, self.chances(groups, draws), rows)
+
+    def chances(self, groups: Groups, draws: Ints) -> Floats:
+        return self._pool.chances(groups.votes, draws, self._cells)
+
+    def given(self, groups: Groups, chances: Floats, rows: Rows) -> _Made:
         parents, members, count, room = self._allocation.plan(chances, groups.centres)
         tiers = rows.cut(members, count, room)
         return _Made(
@@ -114,6 +119,21 @@ def find(natural: NaturalGroups, request: Request) -> trust.Found:
         ball=trust.ball(labels, [drawn(n, make.sample) for n in range(_REMAKES)], drawn),
         by_seed=trust.by_seed(labels, reruns, count, can_tell),
     )
+
+
+def sketch(
+    natural: NaturalGroups, numbers: list[int], weights: Floats | None
+) -> tuple[Ints, Floats, dict[int, Ints]]:
+    """The sampled rows, their weights, and their labels in each number that they can make."""
+    labels, chances = {}, None
+    for count in numbers:
+        make = _Maker(natural.pool, Request(count, weights))
+        if chances is None:
+            chances = make.chances(natural.groups, natural.pool.scoring_draws)
+        made = make.given(natural.groups, chances, make.rows)
+        if len(np.unique(made.labels)) == count:
+            labels[count] = made.labels
+    return make.sample, make.stands_for * (1 if weights is None else weights[make.sample]), labels
 
 
 def _share_intervals(pool: Pool, main: _Made, sizes: Floats, weights: Floats | None) -> Floats:

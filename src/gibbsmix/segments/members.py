@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.privacy import CROWD, Gate
 
 QUARTILES = {"median": 0.5, "q25": 0.25, "q75": 0.75}
@@ -49,13 +49,29 @@ class Members:
 
     def means(self, values: Floats) -> Floats:
         """Each segment's, and last that of all the segments whose own may be shown."""
-        seen, weights = ~np.isnan(values), 1.0 if self.gate.weights is None else self.gate.weights
-        shown = self.gate.summable(values, self.labels, self.count)
+        return self._means(values, self.gate.summable(values, self.labels, self.count))
+
+    def rates(self, values: Floats) -> Floats:
+        """`means` of zeros and ones, which are nobody's own values."""
+        answering = np.where(np.isnan(values), -1, self.labels)
+        return self._means(values, self.gate.crowded(answering, self.count))
+
+    def _means(self, values: Floats, shown: Bools) -> Floats:
+        seen = ~np.isnan(values)
         sums, sizes = (
-            np.where(shown, np.bincount(self.labels, weights * x, self.count), np.nan)
-            for x in (np.nan_to_num(values), seen)
+            np.where(shown, self.sums(x), np.nan) for x in (np.nan_to_num(values), 1.0 * seen)
         )
         return np.append(sums / sizes, np.nansum(sums) / (np.nansum(sizes) or np.nan))
+
+    def sd(self, values: Floats) -> float:
+        """Over all rows. It is for judging differences, and is not to be shown."""
+        seen = ~np.isnan(values)
+        weights = np.ones(seen.sum()) if self.weights is None else self.weights[seen]
+        if not (weights.any() and (unit := np.abs(values[seen]).max())):
+            return 0.0
+        scaled = values[seen] / unit  # Squares of the values themselves could overflow.
+        centred = scaled - np.average(scaled, weights=weights)
+        return float(unit * np.sqrt(np.average(centred**2, weights=weights)))
 
     def percentiles(self, values: Floats) -> Floats:
         """The mean of each segment's, from 0 to 1."""
@@ -87,8 +103,8 @@ class Members:
         """A category's (segment, level) weights, and its commonest levels that a crowd shares."""
         codes, size = column.cat.codes.to_numpy(np.int64), len(column.cat.categories)
         places = self.labels * (size + 1) + codes + 1
-        counts = np.bincount(places, self.weights, self.count * (size + 1))
-        counts = counts.reshape(self.count, -1)[:, 1:].astype(np.float64)
+        sums = np.bincount(places, self.weights, self.count * (size + 1))
+        counts = sums.reshape(self.count, -1)[:, 1:].astype(np.float64)
         crowded = self.gate.counts(codes, size) >= CROWD
         commonest = np.argsort(-counts.sum(axis=0), kind="stable")
         return counts, commonest[crowded[commonest]][:most].tolist()

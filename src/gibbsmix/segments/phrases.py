@@ -107,11 +107,17 @@ def fact_label(subject: Subject, value: float) -> str:
     return ""
 
 
+def yes_among(levels: Iterable[object]) -> int:
+    """The position of yes among a flag's levels, or −1 if they are not those of a flag."""
+    plain = [str(level).casefold() for level in levels]
+    yes = (place for place, level in enumerate(plain) if level in _YES)
+    return next(yes, -1) if {*plain} <= _YES | _NO else -1
+
+
 def category_label(subject: Subject, level: object, levels: Iterable[object]) -> str:
     """Such as "contract monthly" or "no partner"."""
     spelled, value = subject.words, str(level)
-    is_flag = {str(each).casefold() for each in levels} <= _YES | _NO
-    if is_flag or value.casefold() in ("yes", "no", "0"):
+    if yes_among(levels) >= 0 or value.casefold() in ("yes", "no", "0"):
         return spelled if value.casefold() in _YES else f"no {spelled}"
     plain = value.replace("_", " ").lower()
     return plain if plain.startswith(f"{spelled} ") else f"{spelled} {value}"

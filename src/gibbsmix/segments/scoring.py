@@ -1,17 +1,21 @@
 """Scoring a table a part at a time, and what the parts say together of how it has changed."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gibbsmix.core.arrays import Floats
-from gibbsmix.core.errors import DriftWarning
+from gibbsmix.core.errors import DriftWarning, warn
 from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.segments import drift
 from gibbsmix.segments.record import Segmentation
+from gibbsmix.segments.short_form import Form
 from gibbsmix.segments.units import other_units
+
+Model = Segmentation | Form
 
 _SAMPLED_ROWS = 500
 """Enough to see the shape of a column."""
@@ -51,11 +55,13 @@ class Drift(NamedTuple):
 
 
 @one_blas_thread
-def score_part(model: Segmentation, data: Any) -> tuple[pd.DataFrame, Seen]:
+def score_part(model: Model, data: Any) -> tuple[pd.DataFrame, Seen]:
     """The predictions for a DataFrame or an array, and what `find_drift` needs of it."""
     frame, ids = model.encoding.select(data)
     cells = model.encoding.encode(frame)
-    probabilities, unusual = model.scorer.score(cells)
+    probabilities, unusual = (
+        model.score(frame, cells) if isinstance(model, Form) else model.scorer.score(cells)
+    )
     best = probabilities.argmax(axis=1)
     chance = probabilities[np.arange(len(best)), best]
     scored = pd.DataFrame(
@@ -67,13 +73,30 @@ def score_part(model: Segmentation, data: Any) -> tuple[pd.DataFrame, Seen]:
     return scored, Seen(drift.totals(cells, best, unusual, len(model)), sample)
 
 
-def find_drift(model: Segmentation, seen: Seen) -> Drift:
+def score_parts(model: Model, parts: Iterable[Any]) -> Iterator[pd.DataFrame]:
+    """The predictions for each part in turn. Drift is judged at the end, on them all."""
+    seen = None
+    for part in parts:
+        scored, own = score_part(model, part)
+        seen = own if seen is None else seen + own
+        yield scored
+    if seen and (warning := find_drift(model, seen).warning):
+        warn(warning)
+
+
+def for_workers(model: Model) -> Model:
+    """Without the fitted customers, who are of no use to a worker."""
+    return model if isinstance(model, Form) else replace(model, customers=None, assigned=None)
+
+
+def find_drift(model: Model, seen: Seen) -> Drift:
     """Judge all the scored rows together."""
     encoding = model.encoding
     found = drift.compare(model.baseline, seen.totals, model.numbers, encoding)
     faults = [f"{name!r} is empty, or holds no known value" for name in found.emptied]
     if found.changes:
-        for name, factor in other_units(seen.sample, encoding, model.scorer.mixtures).items():
+        mixtures = model.mixtures if isinstance(model, Form) else model.scorer.mixtures
+        for name, factor in other_units(seen.sample, encoding, mixtures).items():
             size = f"{float(f'{max(factor, 1 / factor):.1g}'):,.0f} times"
             how = f"{size} {'larger' if factor > 1 else 'smaller'}"
             faults.append(f"{name!r} seems to be in other units, about {how} than when fitted")

@@ -64,6 +64,20 @@ class Scorecard(NamedTuple):
     agreement: float
     """How often it gives the model's segment, among fitted rows that it was not made from."""
 
+    def scores(self, frame: pd.DataFrame) -> Floats:
+        """(segment, row). Summed in a fixed order, so that a row's depend on that row alone."""
+        scores = np.zeros((len(self.weights), len(frame)))
+        for weights, term in zip(
+            self.weights.T, _design(self.inputs, self.terms, frame), strict=True
+        ):
+            scores += weights[:, None] * term
+        return scores
+
+
+def _design(inputs: list[Input], terms: list[list[int]], rows: pd.DataFrame) -> Floats:
+    values = np.array([one.of(rows) for one in inputs]).reshape(len(inputs), len(rows))
+    return np.array([values[term].prod(axis=0) for term in terms])
+
 
 def fit_scorecard(
     frame: pd.DataFrame,
@@ -80,20 +94,16 @@ def fit_scorecard(
     chances = predict(made_up.assign(**dict.fromkeys(encoding.errors.values(), 0.0))).to_numpy()
     count, answers = chances.shape[1], chances.argmax(axis=1)
 
-    columns = [_inputs(made_up[name], encoding) for name in frame.columns]
+    columns = [inputs_of(made_up[name], encoding) for name in frame.columns]
     columns.sort(key=lambda own: -_telling([one.of(made_up) for one in own], answers))
     inputs = [one for own in columns[: _MOST_COLUMNS * (count > 1)] for one in own]
     lines = [i for i, one in enumerate(inputs) if one.kind == "line"]
     terms = [[], *([i] for i in range(len(inputs))), *([i, i] for i in lines)]
     terms += map(list, combinations(lines[:_MOST_MULTIPLIED], 2))
 
-    def design(rows: pd.DataFrame) -> Floats:
-        values = np.array([one.of(rows) for one in inputs]).reshape(len(inputs), len(rows))
-        return np.array([values[term].prod(axis=0) for term in terms])
-
-    weights = _regress(design(made_up), answers, count).round(4)
-    agreement = np.mean((weights @ design(frame)).argmax(axis=0) == labels)
-    return Scorecard(inputs, terms, weights, float(agreement))
+    weights = regress(_design(inputs, terms, made_up), np.eye(count)[:, answers]).round(4)
+    card = Scorecard(inputs, terms, weights, 0.0)
+    return card._replace(agreement=float(np.mean(card.scores(frame).argmax(axis=0) == labels)))
 
 
 def _made_up(frame: pd.DataFrame, encoding: Encoding, rng: np.random.Generator) -> pd.DataFrame:
@@ -117,7 +127,8 @@ def _made_up(frame: pd.DataFrame, encoding: Encoding, rng: np.random.Generator) 
     return rows
 
 
-def _inputs(column: pd.Series, encoding: Encoding) -> list[Input]:
+def inputs_of(column: pd.Series, encoding: Encoding) -> list[Input]:
+    """Those that a modelled column gives."""
     name = str(column.name)
     if (scale := encoding.scales.get(name)) is None:
         levels = column.value_counts().index.intersection(encoding.levels[name], sort=False)
@@ -152,22 +163,28 @@ def _telling(inputs: list[Floats], labels: Ints) -> float:
     return max((part / (x.var() or 1) for part, x in zip(between, inputs, strict=True)), default=0)
 
 
-def _regress(design: Floats, labels: Ints, count: int) -> Floats:
-    """Multinomial logistic regression on (term, row), whitened so that few steps are needed."""
+def regress(design: Floats, wanted: Floats, prior: float = 0.0, tolerance: float = 2e-9) -> Floats:
+    """Multinomial logistic regression on (term, row), whitened so that few steps are needed.
+
+    `wanted` is (segment, row): each row's weight, shared out among the segments. `prior` is the
+    precision of a normal prior on each coefficient.
+    """
     from scipy.optimize import minimize
 
-    values, vectors = np.linalg.eigh(design @ design.T / len(labels))
-    whitener = (vectors / np.sqrt(values.clip(0) + 1e-2)).T
-    white = (whitener @ design).astype(np.float32)
-    wanted = (np.arange(count)[:, None] == labels).astype(np.float32)
+    (count, rows), masses = wanted.shape, wanted.sum(axis=0).astype(np.float32)
+    values, vectors = np.linalg.eigh(design @ design.T / rows)
+    variances = values.clip(0) + 1e-2
+    whitener = (vectors / np.sqrt(variances)).T
+    white, wanted = (whitener @ design).astype(np.float32), wanted.astype(np.float32)
+    ridges = np.tile(_RIDGE + prior / (2 * rows * variances), count)
 
     def loss(flat: Floats) -> tuple[float, Floats]:
         logs = log_softmax(flat.reshape(count, -1).astype(np.float32) @ white, axis=0)
         # Chances that vanish would be subnormal numbers, which are slow to multiply.
-        slope = (np.exp(logs.clip(-30)) - wanted) @ white.T / len(labels)
-        value = -np.sum(logs * wanted, dtype=np.float64) / len(labels)
-        return float(value + _RIDGE * (flat @ flat)), slope.ravel() + 2 * _RIDGE * flat
+        slope = (masses * np.exp(logs.clip(-30)) - wanted) @ white.T / rows
+        value = -np.sum(logs * wanted, dtype=np.float64) / rows
+        return float(value + ridges @ flat**2), slope.ravel() + 2 * ridges * flat
 
-    start = np.zeros(count * len(white))
-    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS})
+    options = {"maxiter": _STEPS, "ftol": tolerance}
+    found = minimize(loss, np.zeros(len(ridges)), jac=True, method="L-BFGS-B", options=options)
     return np.asarray(found.x.reshape(count, -1) @ whitener)

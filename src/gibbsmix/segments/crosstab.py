@@ -1,0 +1,121 @@
+"""The table that an analyst presents: each column's mean or shares, in each segment."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gibbsmix.core.arrays import Floats
+from gibbsmix.core.errors import InputError
+from gibbsmix.segments import marks
+from gibbsmix.segments.members import Members
+from gibbsmix.segments.phrases import yes_among
+from gibbsmix.segments.profiles import WORKING_KINDS
+from gibbsmix.segments.record import Segmentation
+from gibbsmix.tables.names import expand
+from gibbsmix.tables.read.values import as_floats
+
+TOTAL, YEAR = "total", "mean year"
+_MOST_LEVELS = 30
+_LEAST_POINTS = 4
+"""Of a scale whose top two boxes lie above its middle."""
+_SHADES = 0.2, 0.5, 0.8
+"""Distances from the total, in sds, that Cohen calls small, medium and large."""
+_DAYS_A_YEAR = 365.2425
+
+
+class Crosstab(NamedTuple):
+    """Each frame has a row per column and statistic, and a column per segment."""
+
+    values: pd.DataFrame
+    """The total comes first, here and in `indices`."""
+    indices: pd.DataFrame
+    """A value as a percentage of the total's."""
+    marks: pd.DataFrame
+    """1 or −1 where a segment surely lies above or below the rest, else 0. NaN if not tested."""
+    shades: pd.DataFrame
+    """From −3 to 3: how far a segment lies from the total, beside how much customers vary."""
+    rows: pd.DataFrame
+    """Whether each `is_share`, whether its column `made` the segments, and that one's `title`."""
+
+
+class _Row(NamedTuple):
+    label: str
+    values: Floats
+    """Each customer's, or NaN. Zeros and ones, for a share."""
+    is_share: bool = True
+    has_index: bool = True
+
+
+def crosstab(segments: Segmentation, columns: Any = None) -> Crosstab:
+    """See `Segments.crosstab`. The columns that made the segments come first."""
+    fitted, count = segments.fitted("crosstab"), len(segments)
+    labels, kinds = segments.numbers.searchsorted(fitted.labels), fitted.table.decisions["kind"]
+    members, made = Members(labels, count, fitted.weights, fitted.gate), _made(segments)
+    names = [str(name) for name in fitted.frame if kinds[str(name)] not in WORKING_KINDS]
+    names = sorted(names, key=lambda x: x not in made) if columns is None else _pick(columns, names)
+    keys, facts, means, sds, scores = [], [], [], [], []
+    for name in names:
+        column = fitted.frame[name]
+        tester = None if name in made else marks.Tester(members, column.notna().to_numpy())
+        for row in _rows(column, str(kinds[name]), members):
+            keys.append((name, row.label))
+            facts.append((row.is_share, name in made, name, row.has_index))
+            means.append(members.rates(row.values) if row.is_share else members.means(row.values))
+            sds.append(members.sd(row.values))
+            scores.append(tester.scores(row.values) if tester else np.full(count, np.nan))
+
+    index = pd.MultiIndex.from_tuples(keys, names=["column", "statistic"])
+    rows = pd.DataFrame(facts, index, ["is_share", "made", "title", "has_index"])
+    values = np.roll(np.reshape(means, (-1, count + 1)), 1, axis=1)
+    total, own = values[:, :1], values[:, 1:]
+    base = np.where(rows.pop("has_index").to_numpy(bool)[:, None] & (total > 0), total, np.nan)
+    distances = np.nan_to_num((own - total) / np.reshape(sds, (-1, 1)).clip(1e-300))
+    shades = np.sign(distances).astype(int) * np.searchsorted(_SHADES, np.abs(distances))
+    tested = np.where(np.isnan(own), np.nan, np.reshape(scores, own.shape))
+    heads = pd.Index([TOTAL, *segments.names], name="segment")
+    return Crosstab(
+        values=pd.DataFrame(values, index, heads),
+        indices=pd.DataFrame(100 * values / base, index, heads),
+        marks=pd.DataFrame(marks.real(tested), index, heads[1:]),
+        shades=pd.DataFrame(shades, index, heads[1:]),
+        rows=rows,
+    )
+
+
+def _made(segments: Segmentation) -> set[str]:
+    """The columns that differ by construction: those modelled, their copies, and the guide."""
+    kinds = segments.fitted("crosstab").table.decisions["kind"]
+    guide = [segments.guide.name] if segments.guide else []
+    derived = kinds.index[kinds.isin(["duplicate", "share"])]
+    return {*segments.encoding.numeric, *segments.encoding.categorical, *derived, *guide}
+
+
+def _pick(columns: Any, names: list[str]) -> list[str]:
+    wanted = [columns] if isinstance(columns, str) else columns
+    if isinstance(wanted, pd.DataFrame) or not pd.api.types.is_list_like(wanted):
+        raise InputError(f"columns must be names in the fitted table, got {type(columns).__name__}")
+    return list(dict.fromkeys(name for one in wanted for name in expand({one: None}, names)))
+
+
+def _rows(column: pd.Series, kind: str, members: Members) -> Iterator[_Row]:
+    def share(label: object, holds: Any) -> _Row:
+        return _Row(str(label), np.where(column.isna(), np.nan, holds))
+
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        levels, codes = column.cat.categories, column.cat.codes.to_numpy()
+        shown, yes = sorted(members.level_counts(column, _MOST_LEVELS)[1]), yes_among(levels)
+        is_flag = len(levels) == 2 and yes in shown
+        yield from (share(levels[code], codes == code) for code in ([yes] if is_flag else shown))
+        if shown and not is_flag and (rest := ~np.isin(codes, [-1, *shown])).any():
+            yield share("(rest)", rest)
+        return
+    values = as_floats(column)
+    if pd.api.types.is_datetime64_any_dtype(column):
+        yield _Row(YEAR, 1970 + values / _DAYS_A_YEAR, is_share=False, has_index=False)
+        return
+    low, top = np.nanmin(values), np.nanmax(values)
+    yield _Row("mean", values, is_share=False, has_index=bool(low >= 0))
+    if kind == "rating" and top - low + 1 >= _LEAST_POINTS:
+        yield share(f"top two ({top - 1:g} or {top:g})", values >= top - 1)

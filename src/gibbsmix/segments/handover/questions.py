@@ -1,0 +1,104 @@
+"""Choose the few columns that best tell a row's segment, and fit a multinomial logit to them.
+
+A logit for every candidate would be slow, so columns are added and then exchanged by how much of
+the segments' probabilities they explain in a linear regression. Two criteria each propose a set:
+the explained sum of squares, and Wilks' lambda. The logit keeps the one that it fits better.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import log_softmax
+
+from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.segments.handover.scorecard import regress
+
+_SHRINKAGE, _PRIOR = 5.0, 0.3
+"""In rows: the ridge of the linear regression, and that of the logit."""
+_MOST_ROUNDS = 3
+
+
+class Logit(NamedTuple):
+    """Fitted to some columns."""
+
+    columns: list[int]
+    inputs: Ints
+    """Those of the columns."""
+    weights: Floats
+    """(segment, 1 + input). The first is the intercept."""
+    loss: float
+
+    def labels(self, values: Floats) -> Ints:
+        """For (input, row) values of all the inputs."""
+        scores = self.weights[:, :1] + self.weights[:, 1:] @ values[self.inputs]
+        return np.asarray(scores.argmax(axis=0))
+
+
+class Chooser:
+    """For one set of rows.
+
+    Args:
+        values: (input, row).
+        owners: Each input's column, ascending from zero.
+        chances: (segment, row) probabilities.
+        weights: Of the rows.
+    """
+
+    def __init__(self, values: Floats, owners: Ints, chances: Floats, weights: Floats) -> None:
+        weights = weights / weights.mean()
+        self._values, self._owners, self._wanted = values, owners, chances * weights
+        self._wanted[chances < 1e-12] = 0  # Subnormal numbers are slow to multiply.
+        # A last input of zeros pads each column's to the same number.
+        x, y = (
+            (z - z @ weights[:, None] / len(weights)) * np.sqrt(weights)
+            for z in (np.vstack([values, 0 * weights]), chances)
+        )
+        sizes = np.bincount(owners)
+        steps, starts = np.arange(sizes.max()), np.cumsum(sizes) - sizes
+        self._slots = np.where(steps < sizes[:, None], starts[:, None] + steps, len(values))
+        self._own = np.array([x[own] @ x[own].T for own in self._slots])
+        self._own += _SHRINKAGE * np.eye(len(steps))
+        self._cross, self._total = x @ y.T, y @ y.T
+        self._total += 1e-6 * np.trace(self._total) * np.eye(len(y))  # Probabilities sum to one.
+        self._products = cache(lambda column: x[:-1][owners == column] @ x.T)
+        self._gains = cache(self._judge)
+
+    def best(self, count: int) -> Logit:
+        """The logit of so many columns."""
+        proposed = {frozenset(own := self._search(count, by)): own for by in (0, 1)}
+        return min(map(self._fit, proposed.values()), key=lambda logit: logit.loss)
+
+    def _search(self, count: int, criterion: int) -> list[int]:
+        def best_beside(others: list[int]) -> int:
+            return int(self._gains(tuple(sorted(others)))[criterion].argmax())
+
+        chosen = list[int]()
+        for _ in range(count):
+            chosen.append(best_beside(chosen))
+        for place in list(range(count)) * _MOST_ROUNDS:
+            chosen[place] = best_beside(chosen[:place] + chosen[place + 1 :])
+        return chosen
+
+    def _judge(self, given: tuple[int, ...]) -> Floats:
+        """(criterion, column): how good each further column is, beside those given."""
+        own, cross, unexplained = self._own, self._cross, self._total
+        if given:
+            inputs = np.flatnonzero(np.isin(self._owners, given))
+            products = np.vstack([self._products(column) for column in given])
+            root = np.linalg.cholesky(products[:, inputs] + _SHRINKAGE * np.eye(len(inputs)))
+            of_x, of_y = (np.linalg.solve(root, z) for z in (products, cross[inputs]))
+            parts = of_x.T[self._slots]
+            own, cross = own - parts @ parts.mT, cross - of_x.T @ of_y
+            unexplained = unexplained - of_y.T @ of_y
+        left = unexplained - cross[self._slots].mT @ np.linalg.solve(own, cross[self._slots])
+        gains = -np.array([np.trace(left, axis1=1, axis2=2), np.linalg.slogdet(left)[1]])
+        gains[:, list(given)] = -np.inf
+        return gains
+
+    def _fit(self, columns: list[int]) -> Logit:
+        inputs = np.flatnonzero(np.isin(self._owners, columns))
+        design = np.vstack([np.ones(self._values.shape[1]), self._values[inputs]])
+        weights = regress(design, self._wanted, _PRIOR, tolerance=1e-5)
+        loss = -np.sum(self._wanted * log_softmax(weights @ design, axis=0))
+        return Logit(columns, inputs, weights, float(loss))
