@@ -200,7 +200,7 @@ ERRORS = [
     Error(
         "the likelihood lacks the Jacobian of the units",
         "posterior/likelihood.py",
-        "result + «_log_jacobian(table.encoding, table.frame.iloc[rows], cells)»",
+        "result + «_log_jacobian(table.encoding, table.with_axes.iloc[rows], cells)»",
         "0.0",
         "loo_of_exact_rows",
     ),

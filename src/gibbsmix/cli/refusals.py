@@ -72,7 +72,7 @@ def check_table(job: Job, table: Table) -> None:
             read_outcome(job.outcome, table.ids, table.frame, [])
         refuse_modelled(job.outcome, table.ids, table.frame, table.encoding.categorical)
     if job.treatment is not None:
-        used = [*table.encoding.numeric, *table.encoding.categorical]
+        used = table.encoding.modelled
         refuse_modelled(job.outcome, table.ids, table.frame, used)
         read_arms(job.treatment, asked.control, table.ids, table.frame, table.gate, used)
 

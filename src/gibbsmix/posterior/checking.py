@@ -66,7 +66,7 @@ def predictive_check(posterior: Posterior) -> PredictiveCheck:
     # Each array of bins is (table, row), the observed table first, with −1 for a gap.
     bins = []
     for j, name in enumerate(encoding.numeric):
-        scale, own = encoding.scales[name], as_floats(table.frame[name].iloc[rows])
+        scale, own = encoding.scales[name], as_floats(table.with_axes[name].iloc[rows])
         edges = np.unique(
             np.quantile(values[:10, :, j], np.arange(1, _BINS) / _BINS, method="lower")
         )

@@ -45,6 +45,9 @@ def modelled_name(encoding: Encoding, column: Hashable) -> str:
     if isinstance(column, int) and -len(modelled) <= column < len(modelled):
         return modelled[column]
     if not match_name(column, modelled) and (name := match_name(column, encoding.inputs)):
+        if name in encoding.modelled:
+            cause = f"column {name!r} is modelled only as a part of its mix"
+            raise InputError(cause, f"Ask about an axis of that, such as {encoding.numeric[-1]!r}")
         raise InputError(
             f"column {name!r} was not modelled, so the fit has no law for it",
             "Fit with ",
@@ -159,7 +162,10 @@ def _other_columns(encoding: Encoding, name: str, data: Any) -> tuple[list[str],
         data = np.asarray(data)
     else:
         data = as_frame(data)
-        absent = [other for other in others if not match_name(other, list(data.columns))]
+        names = list(data.columns)
+        mixes = [mix for mix in encoding.mixes if match_name(mix.parts[0], names)]
+        names += [axis.name for mix in mixes for axis in mix.axes]
+        absent = [other for other in others if not match_name(other, names)]
         listing = ", ".join(map(repr, absent))
         if absent == others:
             raise InputError(f"the data has none of the columns that predict {name!r}: {listing}")

@@ -72,7 +72,7 @@ def groups(
         made["posterior_groups"] = xr.Dataset({"groups": xr.DataArray(counts, steps)})
     values = np.empty(table.cells.lower.shape)
     for j, name in enumerate(table.encoding.numeric):
-        values[:, j] = as_floats(table.frame[name])
+        values[:, j] = as_floats(table.with_axes[name])
     rows = {"row": np.arange(len(values))}
     made["observed_data"] = _tables(posterior, rows, values, table.cells.codes)
     made["prior"] = _by_draw(posterior, _prior_draws(posterior))

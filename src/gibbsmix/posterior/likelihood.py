@@ -66,7 +66,7 @@ def log_likelihood(
             new = log_prior_predictive(posterior.measure, snapshot, intervals)
             values[latent] = _weigh(posterior, snapshot, rows[latent], np.column_stack([old, new]))
     table = posterior.table
-    return result + _log_jacobian(table.encoding, table.frame.iloc[rows], cells)
+    return result + _log_jacobian(table.encoding, table.with_axes.iloc[rows], cells)
 
 
 def by_chain(

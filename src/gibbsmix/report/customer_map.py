@@ -39,7 +39,8 @@ def customer_map(segments: Segmentation) -> CustomerMap | None:
     most = min(_MOST_ROWS, _MOST_CELLS // max(len(encoding.numeric), 1))
     picked = np.random.default_rng(0).choice(rows, min(len(rows), most), replace=False)
     chances = fitted.probabilities.to_numpy()[picked].astype(np.float64)
-    axes = choose_axes(fitted.frame.iloc[picked], encoding, chances.argmax(axis=1))
+    frame = encoding.with_axes(fitted.frame.iloc[picked], shrunk=True)
+    axes = choose_axes(frame, encoding, chances.argmax(axis=1))
     if not axes:
         return None
     is_flat = len(axes) == 1

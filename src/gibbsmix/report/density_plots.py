@@ -46,7 +46,7 @@ def plot_density(
 def _grid(table: Table, name: str, points: int) -> Floats:
     """Even on the latent scale, so that it is fine where a skewed amount is dense."""
     scale = table.encoding.scales[name]
-    latent = scale.to_latent(as_floats(table.frame[name]))
+    latent = scale.to_latent(as_floats(table.with_axes[name]))
     low, high = np.nanquantile(latent, [0.005, 0.995], method="nearest")
     margin = 0.08 * (high - low) or 1.0
     ends = scale.from_latent(np.array([low - margin, high + margin]))
@@ -61,7 +61,7 @@ def _shown(table: Table, name: str, values: Floats) -> Any:
 
 
 def _curve(ax: Axes, table: Table, name: str, grid: Floats, bands: Floats) -> Axes:
-    values, step = as_floats(table.frame[name].dropna()), table.encoding.scales[name].step
+    values, step = as_floats(table.with_axes[name].dropna()), table.encoding.scales[name].step
     width = (grid[-1] - grid[0]) / np.clip(2 * np.sqrt(len(values)), 10, 60)
     start = grid[0]
     if step:  # Whole steps to a bar, or the histogram of a count would be a comb.
@@ -93,7 +93,7 @@ def _contours(ax: Axes, table: Table, names: list[str], grids: list[Floats], ban
         ax.contour(x, y, mean, [level], colors=[INK], linewidths=1.2, linestyles=dashes)
         entries[f"densest {share:.0%}"] = Line2D([], [], color=INK, linestyle=dashes)
     limits = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}
-    some = table.frame.iloc[spaced(len(table.frame), _MOST_POINTS)]
+    some = table.with_axes.iloc[spaced(len(table.frame), _MOST_POINTS)]
     ax.scatter(some[names[0]], some[names[1]], 6, MUTED, alpha=0.5, linewidths=0)
     ax.set(**limits)
     entries[_BAND_LABEL] = Patch(color=_BAND)

@@ -39,6 +39,9 @@ class FitRecord:
         """For each modelled column, the probability that it differs between clusters."""
         encoding = self.posterior.table.encoding
         found = pd.Series(self.posterior.relevance(), [*encoding.numeric, *encoding.categorical])
+        for mix in encoding.mixes:  # Its parts share their axes' best.
+            axes = [axis.name for axis in mix.axes]
+            found = pd.concat([found.drop(axes), pd.Series(found[axes].max(), mix.parts)])
         if not (lone := self.posterior.table.unrelated).levels:
             return found
         cells = lone.encode(self.posterior.table.frame)

@@ -55,7 +55,7 @@ def build_segments(
     if outcome is None:
         found = find(natural, request)
     else:
-        values = read_outcome(outcome, table.ids, table.frame, _columns(table))
+        values = read_outcome(outcome, table.ids, table.frame, table.encoding.modelled)
         table = with_predictors(table, values)
         found, crossed = find_guided(table, values, request, natural.pool.voters())
     labels, count = found.probabilities.argmax(axis=1), found.probabilities.shape[1]
@@ -117,7 +117,7 @@ def build_segments(
         customers=customers,
     )
     if values is not None:
-        _note_guide(segments, values, numbers[crossed], _columns(modelled))
+        _note_guide(segments, values, numbers[crossed], modelled.encoding.modelled)
     if like is not None and before is not None:
         _note_changes(segments, like, like.numbers[before])
     return segments
@@ -162,10 +162,6 @@ def _carried_over(
     return np.array(numbers, np.int64), carried
 
 
-def _columns(table: Table) -> list[str]:
-    return [*table.encoding.numeric, *table.encoding.categorical]
-
-
 def _note_guide(
     segments: Segmentation, outcome: "pd.Series[float]", crossed: Ints, modelled: list[str]
 ) -> None:
@@ -173,8 +169,7 @@ def _note_guide(
     fitted = segments.customers = segments.fitted("outcome")._replace(crossed=both)
     gain = summarize(outcome, both["segment"], fitted.gate, fitted.weights).attrs
     segments.guide = Guide(str(outcome.name), gain["of"], gain["explained"])
-    used = [*segments.encoding.numeric, *segments.encoding.categorical]
-    extra = [name for name in used if name not in modelled]
+    extra = [name for name in segments.encoding.modelled if name not in modelled]
     segments.notes[:0] = notes.guidance(segments.guide, extra, segments.noun)
 
 

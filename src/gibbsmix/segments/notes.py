@@ -18,7 +18,7 @@ _SOME = 0.005
 def about_groups(natural: NaturalGroups, noun: str) -> list[str]:
     """What the posterior says of natural groups."""
     table, groups, people = natural.pool.posterior.table, len(natural.groups), plural(noun)
-    modelled = [*table.encoding.numeric, *table.encoding.categorical]
+    modelled = table.encoding.modelled
     where = f"In {_listed(modelled)}" if len(modelled) <= _MOST_NAMED else ""
     where = where or f"In the {len(modelled)} modelled columns"
     if natural.is_one_population:

@@ -9,6 +9,7 @@ import pandas as pd
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.segments import naming
 from gibbsmix.segments.amounts import find_amounts, names_revenue
+from gibbsmix.segments.lifts import find_lifts
 from gibbsmix.segments.members import QUARTILES, Members
 from gibbsmix.segments.phrases import Subject
 from gibbsmix.segments.phrases import spell as spell
@@ -43,7 +44,7 @@ class Description(NamedTuple):
 def describe(table: Table, labels: Ints, count: int, weights: Floats | None) -> Description:
     """Describe the customers assigned to each segment."""
     members = Members(labels, count, weights, table.gate)
-    modelled, amounts = {*table.encoding.numeric, *table.encoding.categorical}, find_amounts(table)
+    modelled, amounts = set(table.encoding.modelled), find_amounts(table)
     figures = {
         f"{name} share": shares
         for name in amounts
@@ -62,6 +63,8 @@ def describe(table: Table, labels: Ints, count: int, weights: Floats | None) -> 
         else:
             quartiles = members.quartiles(as_floats(column))
             figures |= _quartiles(name, column, quartiles)
+            if subject.kind == "share":
+                continue
             found = quantity_traits(subject, column, members, quartiles)
             if name in modelled:
                 ranks[name] = found.ranking
@@ -71,6 +74,11 @@ def describe(table: Table, labels: Ints, count: int, weights: Floats | None) -> 
                 priority *= _DERIVED if subject.kind == "duplicate" else _DESCRIBING
             traits.append(found._replace(priority=priority * _PER_WORD ** subject.words.count(" ")))
             sample[name] = as_floats(some)
+    for mix in table.encoding.mixes:
+        lifts = find_lifts(mix, table.frame, members)
+        figures, ranks = figures | lifts.figures, ranks | lifts.ranks
+        traits.append(lifts.traits)
+        sample[mix.parts[0]] = np.zeros(len(some))  # No other column says the same.
     likeness = pd.DataFrame(sample).rank().corr().fillna(0).to_numpy() ** 2
     chosen = naming.choose(traits, likeness)
     apart = ["; ".join(one.evidence[s] for one in own) for s, own in enumerate(chosen)]

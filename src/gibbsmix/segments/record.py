@@ -197,13 +197,15 @@ class Segmentation:
         """
         if self.found_rules is None:
             fitted = self.fitted("rules")
-            self.found_rules = find_rules(self._scored_columns(), fitted.labels, fitted.gate)
+            columns = self.encoding.readable(fitted.frame)
+            self.found_rules = find_rules(columns, fitted.labels, fitted.gate)
         rules = self.profiles[["name"]].join(self.found_rules, how="inner")
         rules.attrs["agreement"] = overall_agreement(rules)
         return rules
 
     def _scored_columns(self) -> pd.DataFrame:
-        return self.fitted("columns").frame[[*self.encoding.numeric, *self.encoding.categorical]]
+        frame = self.encoding.with_axes(self.fitted("columns").frame, shrunk=True)
+        return frame[[*self.encoding.numeric, *self.encoding.categorical]]
 
     def verdict(self, spelling: Spelling = str) -> list[str]:
         """How far to trust the segments, and what they are made of.

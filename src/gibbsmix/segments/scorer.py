@@ -39,7 +39,8 @@ class Scorer:
         draws = len(self.mixtures) - 1
         by_parent = np.minimum(tally * ((draws + 1) / draws), 1.0)
         unusual = log_densities[:, -1] > log_densities[:, :-1].max(axis=1)
-        return self.tiers.split(by_parent, self._values(cells)), unusual
+        doubts = cells.doubts() if self.experts is None else None
+        return self.tiers.split(by_parent, self._values(cells), doubts), unusual
 
     def strengths(self) -> Callable[[Cells], Floats]:
         """A function from rows to (row, segment) log odds that never round to certainty.

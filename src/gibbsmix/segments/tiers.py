@@ -18,6 +18,8 @@ _FARTHEST = 5.0
 """In sds from the parent's centre. A wild value counts as no more."""
 _FILLINGS = 32
 """The values over which missing cells are averaged, which gives a probability to about 0.03."""
+_LOGIT_PER_PROBIT = 1.7
+"""Φ(x) is within 0.01 of the logistic function of this times x."""
 
 
 class Tiers(NamedTuple):
@@ -50,11 +52,14 @@ class Tiers(NamedTuple):
             parent=self.parent[order], slopes=self.slopes[order], intercepts=self.intercepts[order]
         )
 
-    def split(self, by_parent: Floats, values: Floats) -> Floats:
-        """From (row, parent) probabilities to (row, segment), for rows with these features."""
+    def split(self, by_parent: Floats, values: Floats, doubts: Floats | None = None) -> Floats:
+        """From (row, parent) probabilities to (row, segment), for rows with these features.
+
+        `doubts` are the variances of the numeric features' true values about them.
+        """
         by_segment = by_parent[:, self.parent]
         for parent in np.unique(self.parent[self.is_tier]):
-            by_segment[:, self.parent == parent] *= self._chances(parent, values).T
+            by_segment[:, self.parent == parent] *= self._chances(parent, values, doubts).T
         return by_segment
 
     def labels(self, parents: Ints, values: Floats) -> Ints:
@@ -82,19 +87,29 @@ class Tiers(NamedTuple):
             scores += slopes[:, None] * np.ascontiguousarray(column)
         return scores
 
-    def _chances(self, parent: int, values: Floats) -> Floats:
+    def _chances(self, parent: int, values: Floats, doubts: Floats | None) -> Floats:
         """(tier of the parent, row), with missing cells integrated out."""
-        centred, softness = offsets(values, self.centres[parent]), self.softness[parent]
+        centred = offsets(values, self.centres[parent])
         missing, factors = np.isnan(centred), self.factors[parent]
         scores = self._linear(parent, np.where(missing, 0.0, centred))
+        softness = self._softness(parent, scores, doubts)
         chances, rows = soften(scores, softness), np.flatnonzero(missing.any(axis=1))
         if len(rows) and factors.size:
             mean, root = _factor_law(centred[rows], factors, self.noise[parent])
             pull = (self.slopes[self.parent == parent] * missing[rows, None, :]) @ factors
             drawn = pull @ (mean + root @ _normals(factors.shape[1]))  # (row, tier, filling)
-            each = soften(scores[:, rows, None] + drawn.swapaxes(0, 1), softness)
+            each = soften(scores[:, rows, None] + drawn.swapaxes(0, 1), softness[:, rows, None])
             chances[:, rows] = np.ascontiguousarray(each).mean(axis=2)
         return chances
+
+    def _softness(self, parent: int, scores: Floats, doubts: Floats | None) -> Floats:
+        """(tier, row). A noisy row's lead over each tier is less sure, and its best tier stays."""
+        if doubts is None:
+            return np.broadcast_to(self.softness[parent], scores.shape)
+        slopes = self.slopes[self.parent == parent, : doubts.shape[1]]
+        best = slopes[scores.argmax(axis=0)]
+        variances = np.array([((best - own) ** 2 * doubts).sum(axis=1) for own in slopes])
+        return np.asarray(np.sqrt(self.softness[parent] ** 2 + variances / _LOGIT_PER_PROBIT**2))
 
 
 def features(cells: Cells, reach: float = REACH) -> Floats:
@@ -131,10 +146,10 @@ def fill(centred: Floats, factors: Floats, noise: Floats) -> Floats:
     return filled
 
 
-def soften(scores: Floats, softness: float) -> Floats:
+def soften(scores: Floats, softness: float | Floats) -> Floats:
     """Probabilities along the first axis."""
     behind = scores - scores.max(axis=0)
-    odds = np.exp(behind / softness) if softness else (behind == 0) * 1.0
+    odds = np.exp(behind / np.maximum(softness, 1e-100))
     return np.asarray(odds / sum(odds))
 
 

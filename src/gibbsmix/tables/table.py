@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,8 @@ from gibbsmix.tables.hints import hints_owner, names_id
 from gibbsmix.tables.names import find_column
 from gibbsmix.tables.read.extra_rows import ends_in_sums
 from gibbsmix.tables.read.sources import as_frame, is_path, row_ids
+from gibbsmix.tables.shares.fitting import beside_shares, with_mixes
+from gibbsmix.tables.shares.wholes import find_wholes
 from gibbsmix.tables.surveys.reading import describe_survey, find_ratings, split_orders, with_codes
 
 _REPEATS = (
@@ -59,6 +62,11 @@ class Table:
     def gate(self) -> Gate:
         """What may be shown of the table's rows."""
         return self.people.gate
+
+    @cached_property
+    def with_axes(self) -> pd.DataFrame:
+        """The frame, and so a column for each of the cells'."""
+        return self.encoding.with_axes(self.frame)
 
     @property
     def reasons(self) -> dict[str, Message]:
@@ -110,6 +118,8 @@ def prepare(
     noisy, people = find_errors(errors, names), find_people(source, id_name)
     columns, orders = split_orders(columns, names)
     requests = find_requests(columns, id_name, noisy, names)
+    wholes = find_wholes(source, requests, raw)
+    requests |= {name: "share" for parts in wholes for name in parts}
     finds_codes = default_base and not raw
     ratings = find_ratings(
         source[[*orders]] if raw else source, requests, orders, people, finds_codes
@@ -119,6 +129,7 @@ def prepare(
         evidence[name] = replace(evidence[name], cells=one.points, rating=one.reason)
     decisions = decide_columns(evidence, raw)
     decisions |= with_codes(decisions, ratings)
+    decisions |= beside_shares(decisions, wholes, set(requests))
     if default_base and not (raw or noisy):
         decisions |= screen(decisions, set(requests))
     for name in noisy:
@@ -138,6 +149,7 @@ def prepare(
     headers, recipe = source.attrs.get("headers", {}), source.attrs.get("recipe")
     survey = describe_survey(decisions, ratings, source.attrs.get("questions", {}))
     encoding = replace(encoding, id=id_name, headers=headers, recipe=recipe, survey=survey)
+    encoding, decisions = with_mixes(encoding, decisions, wholes, people.gate)
     kept = {name: one.column.array for name, one in decisions.items() if one.column is not None}
     frame = pd.DataFrame(kept, copy=False)
     listing = pd.DataFrame(

@@ -27,7 +27,8 @@ def with_predictors(table: Table, outcome: "pd.Series[float]") -> Table:
     """
     encoding, seen = table.encoding, outcome.notna().to_numpy()
     scales, levels = dict(encoding.scales), dict(encoding.levels)
-    others = [str(name) for name in table.frame if name not in scales and name not in levels]
+    modelled = set(encoding.modelled)
+    others = [str(name) for name in table.frame if name not in modelled]
     ranks = as_floats(outcome[seen].rank())
     for name in sorted(set(others) - set(same_columns(outcome, table.frame, others))):
         column = table.frame[name]

@@ -4,9 +4,11 @@ import math
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from itertools import chain
 
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import InputError
+from gibbsmix.segments.handover.mix_sql import mix_steps
 from gibbsmix.segments.handover.scorecard import Input, Scorecard
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.names import find_name
@@ -71,12 +73,12 @@ def write_query(
     source, once = warehouse.table(table), warehouse.spelling.once
     inputs = _inputs(card, warehouse.column, encoding, warehouse)
     scores, choice = _scores(card, names), _choice(list(names), warehouse)
-    for_row = select(scores, f"({select(inputs)}{once}) AS inputs") + once
-    for_all = select({"t.*": "t.*"} | inputs, f"{source} AS t")
+    for_row = select(scores, f"({_nested(select(inputs[0]), inputs, once)}{once}) AS inputs") + once
+    for_all = _nested(select({"t.*": "t.*"} | inputs[0], f"{source} AS t"), inputs, "")
     query = _WITH_SEGMENT[dialect].format(
         table=source,
         choice=choice,
-        working=_fold(", ".join([*inputs, *scores])),
+        working=_fold(", ".join(chain(*inputs, scores))),
         scores=select({"*": "*"} | scores, f"({for_all}) AS inputs"),
         lookup=f"SELECT {choice}\nFROM ({for_row}) AS scores",
     )
@@ -99,6 +101,8 @@ def _on_lines(
             "Fit it to the lines, or to the table that gm.customers gives, and save it again",
         )
     recipe, used = Recipe.from_json(encoding.recipe), {one.column for one in card.inputs}
+    for mix in encoding.mixes:
+        used = used - {axis.name for axis in mix.axes} | set(mix.sources)
     read = [field.column for field in fields(recipe).values()]
     warehouse = Warehouse(dialect, recipe.headers | _renamed(rename, [*dict.fromkeys(read)]))
     aliases = outputs(recipe)
@@ -110,7 +114,7 @@ def _on_lines(
     steps = roll_up_steps(recipe, warehouse, table, Period.parse(as_of, None).as_of)
     inputs = _inputs(card, outputs(recipe).__getitem__, encoding, warehouse)
     who, once = {"customer": "customer"}, warehouse.spelling.once
-    steps["gm_inputs"] = select(who | inputs, "gm_customers") + once
+    steps["gm_inputs"] = _nested(select(who | inputs[0], "gm_customers"), inputs, once) + once
     steps["gm_scores"] = select(who | _scores(card, names), "gm_inputs") + once
     steps["gm_segments"] = select(who | {"segment": _choice(list(names), warehouse)}, "gm_scores")
     named = "".join(f"\n    WHEN {n} THEN {warehouse.literal(name)}" for n, name in names.items())
@@ -135,9 +139,26 @@ def _renamed(rename: Mapping[str, str] | None, fitted: list[str]) -> dict[str, s
 
 def _inputs(
     card: Scorecard, column: Callable[[str], str], encoding: Encoding, warehouse: Warehouse
-) -> dict[str, str]:
-    inputs = [_input(one, column(one.column), encoding, warehouse) for one in card.inputs]
-    return {f"gm_input_{i}": text for i, text in enumerate(inputs or ["0"])}
+) -> list[dict[str, str]]:
+    """Steps that each add columns. The first reads the table, and only a mix needs more."""
+    first, later, axes = dict[str, str](), list[dict[str, str]](), dict[str, str]()
+    for number, mix in enumerate(encoding.mixes if card.inputs else []):
+        (read, *steps), own = mix_steps(mix, f"gm_mix{number}_", column, warehouse)
+        first, later, axes = first | read, later + steps, axes | own
+    last = {}
+    for i, one in enumerate(card.inputs):
+        if one.column in axes:
+            last[f"gm_input_{i}"] = _of_number(one, axes[one.column])
+        else:
+            first[f"gm_input_{i}"] = _input(one, column(one.column), encoding, warehouse)
+    return [first or {"gm_input_0": "0"}, *filter(None, [*later, last])]
+
+
+def _nested(first: str, steps: list[dict[str, str]], once: str) -> str:
+    """The query of the first step, with the columns of the later ones."""
+    for step in steps[1:]:
+        first = select({"*": "*"} | step, f"({first}{once}) AS working")
+    return first
 
 
 def _scores(card: Scorecard, numbers: Iterable[int]) -> dict[str, str]:

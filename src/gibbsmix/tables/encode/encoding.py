@@ -19,6 +19,7 @@ from gibbsmix.tables.read.dates import Calendar, as_dates, is_day_first
 from gibbsmix.tables.read.labels import as_labels, level_codes
 from gibbsmix.tables.read.sources import as_frame, is_path, is_unnamed, row_ids
 from gibbsmix.tables.read.values import as_floats, as_numbers, from_days
+from gibbsmix.tables.shares.mix import Mix
 from gibbsmix.tables.surveys.survey import Survey, as_points
 
 _CHUNK_ROWS = 1 << 14
@@ -54,6 +55,8 @@ class Encoding:
     recipe: str | None = None
     """How order lines became the fitted table, as JSON. See `tables/orders/recipe.py`."""
     survey: Survey = field(default_factory=Survey)
+    mixes: list[Mix] = field(default_factory=list)
+    """For each whole, how its parts become some of the numeric columns: its axes."""
 
     @property
     def numeric(self) -> list[str]:
@@ -71,6 +74,31 @@ class Encoding:
         return self.survey.batteries_among({*self.scales, *self.levels})
 
     @property
+    def modelled(self) -> list[str]:
+        """The table's own columns that are modelled: a mix's parts, and not its axes."""
+        axes = {axis.name for mix in self.mixes for axis in mix.axes}
+        own = [name for name in (*self.scales, *self.levels) if name not in axes]
+        return [*own, *(part for mix in self.mixes for part in mix.parts)]
+
+    @property
+    def sources(self) -> list[str]:
+        """All the table's columns that scoring reads."""
+        sizes = (name for mix in self.mixes for name in mix.sources)
+        return [*dict.fromkeys([*self.modelled, *self.errors.values(), *sizes])]
+
+    def with_axes(self, frame: pd.DataFrame, shrunk: bool = False) -> pd.DataFrame:
+        """Parsed rows with the mixes' axes: as observed, with their errors, or the best guesses."""
+        lacking = (mix for mix in self.mixes if mix.axes[0].name not in frame)
+        made = [pd.DataFrame(mix.derive(frame, shrunk), frame.index) for mix in lacking]
+        return pd.concat([frame, *made], axis=1) if made else frame
+
+    def readable(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The modelled columns of parsed rows, as a rule may test them."""
+        own = frame[[name for name in self.modelled if name in self.scales or name in self.levels]]
+        joined = pd.concat([own, *(mix.readable(frame) for mix in self.mixes)], axis=1)
+        return joined.loc[:, ~joined.columns.duplicated()]
+
+    @property
     def centre(self) -> Floats:
         """For each numeric column, the transformed value whose latent is zero."""
         return np.array([scale.centre for scale in self.scales.values()])
@@ -84,7 +112,8 @@ class Encoding:
         """The encoding of some of the modelled columns, in this order, and free of errors."""
         scales = {name: self.scales[name] for name in names if name in self.scales}
         levels = {name: self.levels[name] for name in names if name in self.levels}
-        return replace(self, scales=scales, levels=levels, inputs=names, errors={})
+        mixes = [mix for mix in self.mixes if all(axis.name in scales for axis in mix.axes)]
+        return replace(self, scales=scales, levels=levels, inputs=names, errors={}, mixes=mixes)
 
     def select(self, data: Any) -> tuple[pd.DataFrame, pd.Index]:
         """The modelled columns of new data, parsed and under a RangeIndex, and the rows' ids.
@@ -94,7 +123,8 @@ class Encoding:
         frame = as_frame(data)
         modelled = [*self.scales, *self.levels, *dict.fromkeys(self.errors.values())]
         if is_unnamed(data):
-            in_order = [name for name in self.inputs if name in modelled] or modelled
+            sources = set(self.sources)
+            in_order = [name for name in self.inputs if name in sources] or modelled
             header = self.inputs if frame.shape[1] == len(self.inputs) else in_order
             if frame.shape[1] != len(header):
                 raise InputError(
@@ -103,14 +133,14 @@ class Encoding:
                 )
             frame = frame.set_axis(header, axis=1)
         names = list(frame.columns)
-        columns: dict[str, Any] = {}
+        columns: dict[str, Any] = {k: x for mix in self.mixes for k, x in mix.read(frame).items()}
         absent = [name for name in self.levels if match_name(name, names) is None]
         if absent and len(absent) < len(modelled):
             frame = frame.assign(**dict.fromkeys(absent, _ABSENT))
             cause = f"the data has no column {', '.join(map(repr, absent))}"
             remedy = "Rows are scored by their other columns, which is less sure"
             warn(DataWarning(cause, remedy))
-        for name in modelled:
+        for name in (name for name in modelled if name not in columns):
             column = frame[find_name(name, list(frame.columns))]
             if name in self.levels:
                 columns[name] = as_labels(column).array
@@ -159,6 +189,7 @@ class Encoding:
 
     def encode(self, frame: pd.DataFrame) -> Cells:
         """The cells of a frame from `select`. Each row's depend on that row alone."""
+        frame = self.with_axes(frame)
         columns = [(scale, self._numbers(name, frame[name])) for name, scale in self.scales.items()]
         lower = upper = np.empty((len(frame), len(columns)))
         for start in range(0, len(frame), _CHUNK_ROWS):
@@ -178,12 +209,16 @@ class Encoding:
             codes[:, place] = level_codes(frame[name], levels)
         sizes = np.array([len(levels) for levels in self.levels.values()], dtype=np.int32)
         cells = Cells(lower, upper, self._overrule_flags(codes, unset=False), sizes)
-        return self._with_errors(cells, frame) if self.errors else cells
+        if noisy := {axis.name: mix for mix in self.mixes if mix.size for axis in mix.axes}:
+            signals = [noisy[name].signal if name in noisy else np.inf for name in self.scales]
+            cells = cells._replace(signals=signals / self.spread**2)
+        sources = self.errors | {name: mix.error for name, mix in noisy.items()}
+        return self._with_errors(cells, frame, sources) if sources else cells
 
-    def _with_errors(self, cells: Cells, frame: pd.DataFrame) -> Cells:
+    def _with_errors(self, cells: Cells, frame: pd.DataFrame, sources: dict[str, str]) -> Cells:
         """A frame that was not read from data, and so has no errors, holds true values."""
         lower, upper, errors = cells.lower, cells.upper.copy(), np.zeros(cells.lower.shape)
-        for name, source in self.errors.items():
+        for name, source in sources.items():
             place, scale = self.numeric.index(name), self.scales[name]
             latent = scale.to_latent(self._numbers(name, frame[name])).clip(-_FAR, _FAR)
             seen = ~np.isnan(latent)
@@ -241,6 +276,7 @@ class Encoding:
             ],
             "survey": asdict(self.survey),
             "categorical": list(self.levels.items()),
+            "mixes": list(map(asdict, self.mixes)),
             "dates": {name: one.day_first for name, one in self.dates.items()},
             "latest_years": {name: one.latest_year for name, one in self.dates.items()},
         }
@@ -258,6 +294,7 @@ class Encoding:
             dates = {name: Calendar(one, years.get(name)) for name, one in saved["dates"].items()}
             plain = {name: saved[name] for name in _PLAIN_FIELDS if name in saved}
             plain["survey"] = Survey(**saved.get("survey", {}))
+            plain["mixes"] = list(map(Mix.from_dict, saved.get("mixes", [])))
             return cls(scales, dict(saved["categorical"]), dates=dates, **plain)
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"the saved encoding is damaged: {error!r}") from None

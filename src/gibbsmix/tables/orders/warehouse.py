@@ -54,6 +54,7 @@ _SPELLINGS = {
         one_space="REPLACE(REPLACE(REPLACE(REPLACE({0}, CHAR(160), ' '), CHAR(8239), ' '), "
         "'  ', ' '), '  ', ' ')",
         greatest="MAX",
+        once=" LIMIT -1 OFFSET 0",
     ),
     "postgres": _Spelling(
         text="CAST({0} AS TEXT)",
