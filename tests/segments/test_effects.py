@@ -96,3 +96,12 @@ def test_an_arm_with_too_few_buyers_has_an_effect_and_no_interval():
     assert table[["lower", "upper"]].isna().all(axis=None)
     assert "too few" in table["note"].item()
     assert np.isnan(table.attrs["p_value"])
+
+
+def test_no_mean_is_shown_from_which_a_few_buyers_spend_would_follow():
+    rows = np.arange(600)
+    spend = pd.Series(np.where(rows < 402, 10 + rows / 7, 0))
+    table = effects(spend, Arms([0, 1, 2], rows // 200), 0 * rows, np.arange(1), Gate())
+    assert table["effect"].notna().tolist() == [True, False]
+    assert table[["mean", "control_mean"]].isna().all(axis=None)
+    assert not table.attrs["overall"]

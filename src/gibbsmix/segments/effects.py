@@ -42,12 +42,15 @@ def effects(
     columns = ["effect", "lower", "upper", "mean", "control_mean", "customers", "control_customers"]
     index = pd.MultiIndex.from_product([numbers, arms.labels[1:]], names=["segment", "arm"])
     table = pd.DataFrame(records, index, [*columns, "note"])
+    # Beside a segment's own mean, those of its other arms would give a withheld one away.
+    is_exposed = (table["note"] == WITHHELD).groupby(level="segment").transform("any")
+    table.loc[is_exposed, ["mean", "control_mean"]] = math.nan
 
     # The test can use a rate however rare: only what is shown had to have enough buyers.
     chance = _chance_of_one_effect(np.array(group_means(y, cells, size, gate)), width)
     table.attrs = {"differs": bool(chance < _LEVEL), "p_value": chance, "overall": {}}
     table.attrs |= {"control": arms.labels[0], "of": outcome.name, "is_rate": is_rate(y)}
-    if not (table["note"] == WITHHELD).any():  # Subtraction would give a withheld mean away.
+    if not is_exposed.any():
         base, *treated = group_means(y, of_row, width, gate, CROWD)
         each = zip(arms.labels[1:], treated, strict=True)
         table.attrs["overall"] = {label: tuple(mean.minus(base)) for label, mean in each}
