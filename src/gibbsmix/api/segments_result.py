@@ -102,7 +102,7 @@ class Segments(Segmentation):
         Warns:
             DataWarning: The arms differ in the modelled columns, or in their mix of segments.
         """
-        fitted, used = self.fitted("effect"), [*self.encoding.numeric, *self.encoding.categorical]
+        fitted, used = self.fitted("effect"), self.encoding.modelled
         known = fitted.labels.index, fitted.frame
         arms = read_arms(treatment, control, *known, fitted.gate, used)
         values = read_outcome(outcome, *known, used)

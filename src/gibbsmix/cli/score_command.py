@@ -50,7 +50,8 @@ def score(
     first = next(rest := iter(Source(file, inputs.reading_options(reading), CHUNK_ROWS)))
     chunks: Iterable[pd.DataFrame] = chain([first], rest)
     # A model that was fitted to lines as they are goes on scoring lines.
-    lacks_columns = not all(match_name(name, [*first]) for name in segments.encoding.numeric)
+    numbers = (name for name in segments.encoding.modelled if name not in segments.encoding.levels)
+    lacks_columns = not all(match_name(name, [*first]) for name in numbers)
     recipe = segments.encoding.recipe
     if ordering != Ordering() or (lacks_columns and are_order_lines(first, recipe)):
         rolled = roll_up_and_say(file, id, ordering, reading, recipe).table

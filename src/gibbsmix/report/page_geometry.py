@@ -55,7 +55,7 @@ def panels(segments: Segmentation) -> tuple[list[Panel], list[Panel]]:
     labels = segments.labels.to_numpy()
     reach = {str(name): separation(frame[name], labels)[0] for name in frame}
     ordered = sorted(reach, key=lambda name: -reach[name])
-    used = {*segments.encoding.numeric, *segments.encoding.categorical}
+    used = set(segments.encoding.modelled)
     modelled = [name for name in ordered if name in used]
 
     def panel(name: str) -> Panel:
