@@ -6,9 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import gibbsmix as gm
 from gibbsmix import InputError
 from gibbsmix.cli.inputs import column_requests
 from gibbsmix.tables.table import prepare
+from gibbsmix.tables.writing import write_csv
+from tests.fits import order_lines
 
 ROWS = 400
 
@@ -256,3 +259,20 @@ def test_a_ratio_that_is_zero_for_most_only_describes(name):
     assert name in prepare(frame).encoding.numeric
     frame.loc[: 0.6 * ROWS, name] = 0
     assert prepare(frame).encoding.numeric == ["height", "spend"]
+
+
+def test_a_roll_up_is_decided_alike_at_once_and_from_a_saved_file(tmp_path):
+    lines = order_lines()
+    person = lines["CustomerID"].fillna(0).astype(int)
+    joined = pd.Timestamp("2020-01-20") + pd.to_timedelta(person % 200, "D")
+    lines = lines.assign(
+        member=person % 3 == 0, joined=joined, age=20 + person % 47, tier=person % 3
+    )
+    rolled = gm.customers(lines).reset_index()
+    with open(tmp_path / "customers.csv", "w", newline="") as file:
+        write_csv(rolled, file)
+    direct, saved = prepare(rolled), prepare(tmp_path / "customers.csv")
+    assert {"returned_share", "member", "joined"} < set(direct.frame)
+    pd.testing.assert_frame_equal(direct.decisions, saved.decisions)
+    np.testing.assert_array_equal(direct.cells.lower, saved.cells.lower)
+    np.testing.assert_array_equal(direct.cells.codes, saved.cells.codes)

@@ -87,6 +87,8 @@ def test_the_name_of_the_index_is_no_customer():
         "C7,n/a,unknown,Oslo",
         "C7,,,",
         "Ann Lee,,3,Bern",
+        "Ann Lee,,,Bern",
+        "Ann Lee,,,",
     ],
 )
 def test_without_a_header_a_first_customer_with_gaps_is_a_customer(tmp_path, first):

@@ -74,8 +74,11 @@ def _is_data(row: list[str], below: Rows) -> bool:
     flat = pd.Series(cells.ravel(), dtype="str")
     filled = (is_filled(flat) & ~flat.isin(MISSING).to_numpy()).reshape(cells.shape)
     numeral = is_numeral(flat).reshape(cells.shape)
-    if (filled[0] & ~numeral[0] & (2 * numeral[1:].sum(axis=0) > filled[1:].sum(axis=0))).any():
+    is_numeric = 2 * numeral[1:].sum(axis=0) > filled[1:].sum(axis=0)
+    if (filled[0] & ~numeral[0] & is_numeric).any():
         return False  # A word above numbers is their name.
+    if is_numeric[1:].any() and not any(cells[0, is_numeric]):
+        return True  # A header leaves at most the row numbers without a name.
     # C0017 is written like C0018, and one date like another.
     nines = flat.str.replace(r"\d+", "9", regex=True)
     forms = nines.to_numpy(object, na_value="").reshape(cells.shape)
