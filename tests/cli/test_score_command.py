@@ -104,3 +104,8 @@ def test_row_numbers_never_stand_in_for_ids_in_silence(run, refused):
     assert out == run("score model.nc customers.csv").out.replace("customer_id", "who")
     assert not err
     assert "did you mean 'who'" in refused("score model.nc new.csv --id whom")
+
+
+def test_a_runs_fit_scores_by_the_segments_that_the_run_made(run):
+    run("fit customers.csv --out o SHORT --segments 5")
+    assert run("score o/fit.nc customers.csv") == run("score o/model.nc customers.csv")

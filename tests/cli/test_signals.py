@@ -65,7 +65,7 @@ def test_a_librarys_own_error_and_a_repeated_signal_change_nothing(
                 Path("cleaned").touch()
                 raise RuntimeError("Query interrupted") from None
 
-    monkeypatch.setattr(inputs, "load_segments", load)
+    monkeypatch.setattr(inputs, "load_model", load)
     monkeypatch.delenv("GIBBSMIX_TRACEBACK")
     assert "Query" not in run("score model.nc customers.csv", status).err
     assert {path.name for path in Path().iterdir()} == {"customers.csv", "cleaned"}

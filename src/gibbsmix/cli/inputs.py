@@ -1,8 +1,5 @@
 """From the text of options to the library's objects."""
 
-from collections.abc import Iterator
-from concurrent.futures import Executor
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +12,6 @@ from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Option
 from gibbsmix.tables.decide.requests import REQUESTS
 from gibbsmix.tables.names import expand, match_name
-
-_CONNECT_SECONDS = 10
 
 
 def load_model(path: Path) -> Segments | ShortForm:
@@ -75,24 +70,6 @@ def segment_names(given: list[str]) -> dict[int, str]:
             raise InputError(f'--name takes a number and a name, as in "1=Regulars"; got {item!r}')
         names[int(number)] = name.strip()
     return names
-
-
-@contextmanager
-def cluster(address: str | None) -> Iterator[Executor | None]:
-    """The executor of the Dask scheduler at this address, if there is one."""
-    if address is None:
-        yield None
-        return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'gibbsmix[dask]'") from None
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
-        yield client.get_executor(pure=False)
 
 
 def error_pairs(given: list[str]) -> dict[str, str]:

@@ -16,6 +16,8 @@ import pandas as pd
 
 from gibbsmix.api.partitions import CHUNK_ROWS
 from gibbsmix.cli import console, inputs, outputs
+from gibbsmix.cli.cluster import connect
+from gibbsmix.cli.folder import model_file
 from gibbsmix.cli.options import Ordering, Output, Reading
 from gibbsmix.cli.order_lines import roll_up_and_say
 from gibbsmix.core.errors import InputError, warn
@@ -43,10 +45,10 @@ def score(
 ) -> None:
     """Write each row's id, segment, probability and whether it is unusual."""
     if out is not None:
-        outputs.claim(out, [model, model / "model.nc", file], output.force)
+        outputs.claim(out, [model, model_file(model), file], output.force)
     elif output.json:
         raise InputError("--json needs --out, since the scores would share standard output")
-    segments = inputs.load_model(model / "model.nc" if model.is_dir() else model)
+    segments = inputs.load_model(model_file(model))
     first = next(rest := iter(Source(file, inputs.reading_options(reading), CHUNK_ROWS)))
     chunks: Iterable[pd.DataFrame] = chain([first], rest)
     # A model that was fitted to lines as they are goes on scoring lines.
@@ -60,7 +62,7 @@ def score(
         id = find_name(id, list(first.columns))
         segments.encoding = replace(segments.encoding, id=id)
     counts, unusual, seen = Counter[Hashable](), 0, None
-    with inputs.cluster(scheduler) as executor, _whole_or_nothing(out, output.force) as target:
+    with connect(scheduler) as executor, _whole_or_nothing(out, output.force) as target:
         for part, own in _scored(segments, chunks, executor):
             rows = outputs.by_customer(part.round({"probability": 4}))
             write_csv(rows.reset_index(allow_duplicates=True), target, header=not counts)

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from gibbsmix.cli import inputs
+from gibbsmix.cli.folder import model_file
 from gibbsmix.cli.order_lines import pairs
 from gibbsmix.core.errors import InputError
 
@@ -22,7 +23,7 @@ def sql(
             "the query reads one table",
             "Give --table for a row per customer, or --orders for order lines",
         )
-    query = inputs.load_model(model).to_sql(
+    query = inputs.load_model(model_file(model)).to_sql(
         orders or table or "",
         dialect,
         orders=orders is not None,
