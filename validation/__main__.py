@@ -26,6 +26,7 @@ CHECKS = {
     "convergence": convergence.claims,
     "growth": growth.growth_of_k,
     "columns": columns.idle_and_wide,
+    "wide": columns.wide_predictions,
     "errors": columns.known_errors,
     "intervals": intervals.coverage,
     "endurance": endurance.million_sweeps,

@@ -1,15 +1,19 @@
 """Simulated tables with idle, many or noisy columns, fitted with default settings."""
 
+import itertools
 import warnings
 
 import numpy as np
 import pandas as pd
+from scipy.stats import sem
 from sklearn.metrics import adjusted_rand_score
 
 import gibbsmix as gm
+from gibbsmix.comparison.loo import leave_one_out, likelihoods
+from gibbsmix.posterior.likelihood import log_predictive
 from validation.outcome import Outcome
 
-ROWS, TABLES, GEO_TABLES = 600, 3, 10
+ROWS, TABLES, WIDE_TABLES, GEO_TABLES = 600, 3, 6, 20
 GROUPS = np.arange(ROWS) % 3
 
 
@@ -73,20 +77,54 @@ def idle_and_wide():
         yield Outcome(f"one Gaussian in {columns} columns", max(counts) == 1, f"segments {counts}")
 
 
+def wide_predictions():
+    """LOO against the density of new rows, and the coverage of `predict`, on wide tables."""
+    for (rows, columns), factors in itertools.product([(100, 45), (300, 20)], (0, 3)):
+        gaps, covered = [], []
+        for seed in range(WIDE_TABLES):
+            rng = np.random.default_rng([seed, rows, factors])
+            x = rng.normal(size=(rows + 1000, columns))
+            x += 0.7 * rng.normal(size=(len(x), factors)) @ rng.normal(size=(factors, columns))
+            table, new = map(_numbers, np.split(x, [rows]))
+            fit = _fit(table, draws=64, warmup=64)
+            loo = leave_one_out(likelihoods(fit.posterior, np.arange(rows))).pointwise
+            held_out = log_predictive(fit.mixtures, fit.posterior.table.encoding, new)
+            gaps.append((loo.mean() - held_out.mean()) / np.hypot(sem(loo), sem(held_out)))
+            for start, name in zip(range(0, 500, 100), table, strict=False):
+                ends = fit.predict(name, part := new[start : start + 100])
+                covered += [*part[name].between(ends["lower"].array, ends["upper"].array)]
+        holds = abs(np.mean(gaps)) < 3 / np.sqrt(WIDE_TABLES) and np.mean(covered) >= 0.93
+        detail = (
+            f"LOO is off by {np.mean(gaps):+.1f} standard errors on average and "
+            f"{np.abs(gaps).max():.1f} at most, intervals cover {np.mean(covered):.1%}"
+        )
+        yield Outcome(f"{rows} × {columns} with {factors} factors", holds, detail)
+
+
+EFFECTS = {
+    "two bells": lambda rng, se: rng.normal(rng.choice([0.02, 0.14], len(se)), 0.02),
+    "two values": lambda rng, se: rng.choice([0.02, 0.14], len(se)),
+    "a level that rises with the error": lambda rng, se: rng.normal(0.02 + 1.5 * se, 0.02),
+    "a spread that rises with the error": lambda rng, se: rng.normal(0.05, 0.8 * se),
+}
+
+
 def known_errors():
-    """Two true effects among 150 geos: exactly two values, and then two bells."""
-    for spread in (0.0, 0.02):
+    """The true effects of 150 geos, whose standard errors run from 0.01 to 0.08."""
+    for name, effects in EFFECTS.items():
         ratios, covered = [], []
         for seed in range(GEO_TABLES):
-            rng = np.random.default_rng(seed)
-            true = rng.normal(rng.choice([0.02, 0.14], 150), spread)
-            se = rng.uniform(0.01, 0.08, 150)
+            rng = np.random.default_rng([seed, 150])
+            true = effects(rng, se := np.sort(rng.uniform(0.01, 0.08, 150)))
             frame = pd.DataFrame({"lift": rng.normal(true, se), "se": se})
-            found = _fit(frame, errors={"lift": "se"}, draws=1000).estimates("lift")
+            found = _fit(frame, errors={"lift": "se"}, draws=10, warmup=0).estimates("lift")
             ratios.append(((found["mean"] - true) ** 2).sum() / ((frame["lift"] - true) ** 2).sum())
-            covered.append(((found["lower"] < true) & (true < found["upper"])).mean())
-        # An interval for a value that is one of two points holds one or both, so it covers more.
-        rate, error = np.mean(covered), 3 * np.std(covered, ddof=1) / np.sqrt(GEO_TABLES)
-        holds = np.mean(ratios) <= 0.75 and -error < rate - 0.95 < (error if spread else 1)
-        detail = f"{np.mean(ratios):.2f} of the raw squared error, intervals cover {rate:.1%}"
-        yield Outcome(f"effects with an sd of {spread}", holds, detail)
+            inside = ((found["lower"] < true) & (true < found["upper"])).to_numpy()
+            covered.append([inside.mean(), inside[-30:].mean()])
+        rates = np.mean(covered, axis=0)
+        holds = np.mean(ratios) <= 0.75 and bool(all(rates + 3 * sem(covered) > 0.95))
+        detail = (
+            f"{np.mean(ratios):.2f} of the raw squared error, intervals cover {rates[0]:.1%}, "
+            f"and {rates[1]:.1%} of the noisiest fifth"
+        )
+        yield Outcome(name, holds, detail)

@@ -12,11 +12,10 @@ from gibbsmix.kernels.fields import base_fields, statistics_fields
 from gibbsmix.kernels.measure import build_measure
 from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.kernels.noise import Noisy, move_noisy
-from gibbsmix.posterior.estimates import estimates
 from gibbsmix.posterior.likelihood import log_likelihood
 from gibbsmix.sampler.chain import interludes
 from tests import harness, reference
-from tests.fits import ROOT
+from tests.fits import ROOT, short_fit
 from tests.harness import ALL_MOVES, LEVEL_MASS, PRIORS, ROWS, cells_of, fixed_base
 
 pytestmark = pytest.mark.filterwarnings("ignore::gibbsmix.ConvergenceWarning")
@@ -76,7 +75,7 @@ def test_known_errors_are_exact(monkeypatch, covariance):
     reference.assert_chain_mean(np.exp(-values).reshape(4, -1, 2), expected)
 
     fit.posterior.table.encoding.errors["x0"] = "x0_se"
-    found, true = estimates(fit.posterior, "x0", 0.95), tables[:, :, 0]
+    found, true = fit.estimates("x0"), tables[:, :, 0]
     mean = exact.grid @ true
     sd = np.sqrt(exact.grid @ (true - mean) ** 2)
     # The mean of 2,000 draws that are worth 400, and intervals that are nearly Gaussian.
@@ -185,6 +184,18 @@ def test_estimates_beat_the_raw_values_and_cover_the_truth(two_effects):
     found = fit.estimates("lift")
     assert ((found["mean"] - true) ** 2).sum() < 0.75 * ((frame["lift"] - true) ** 2).sum()
     assert ((found["lower"] < true) & (true < found["upper"])).mean() > 0.9
+
+
+@pytest.mark.parametrize("related", ["level", "spread"])
+def test_estimates_cover_the_noisiest_rows_where_true_values_follow_the_errors(related):
+    rng = np.random.default_rng(0)
+    se = np.linspace(0.01, 0.08, 1000)
+    true = rng.normal(1.5 * se, 0.02) if related == "level" else rng.normal(0.05, se)
+    frame = pd.DataFrame({"lift": rng.normal(true, se), "se": se})
+    found = short_fit(frame, errors={"lift": "se"}).estimates("lift")
+    covered = ((found["lower"] < true) & (true < found["upper"]))[800:]
+    # The rows share the error of the trend, which about doubles the variance of their share.
+    assert covered.mean() > 0.95 - 3 * np.sqrt(2 * 0.95 * 0.05 / len(covered))
 
 
 def test_a_new_row_is_as_sure_as_its_error_allows(two_effects):

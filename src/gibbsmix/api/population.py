@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 import numpy as np
 import pandas as pd
 
+from gibbsmix.api.sampling import sample_detrended
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.errors import check_count
 from gibbsmix.core.threads import one_blas_thread
@@ -191,6 +192,9 @@ class Population:
     def estimates(self, column: Hashable, mass: float = CREDIBLE) -> pd.DataFrame:
         """Each row's true value in a column with known errors, shrunk towards rows like it.
 
+        Under the default base, true values may depend on their errors in level and in spread. That
+        takes a short run of its own.
+
         Args:
             column: One that was named in `errors=`.
             mass: Of the credible interval.
@@ -198,7 +202,7 @@ class Population:
         Returns:
             For each fitted row, the posterior `mean` and the `lower` and `upper` ends.
         """
-        return estimates(self.posterior, column, mass)
+        return estimates(self.posterior, column, mass, sample_detrended)
 
     def sample(self, n: int, seed: int | None = None) -> pd.DataFrame:
         """New rows from the posterior predictive.

@@ -4,17 +4,24 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from gibbsmix.core.cells import Cells
+from gibbsmix.kernels.base import Gaussian
+from gibbsmix.kernels.measure import build_measure
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.posterior.settling import density_error, faithful_thinning
 from gibbsmix.sampler.chain.limits import check_iterations
-from gibbsmix.sampler.chain.model import Model
+from gibbsmix.sampler.chain.model import Model, build_model, shuffle
 from gibbsmix.sampler.runs.executors import reach_goal, workers
 from gibbsmix.sampler.runs.run import Run
-from gibbsmix.sampler.runs.stopping import Settings, Summaries, go_on
+from gibbsmix.sampler.runs.stopping import Settings, Summaries, begin, go_on
 from gibbsmix.storage.checkpoints import Checkpoint
 from gibbsmix.tables.table import Table
+
+_SHORT_CHAIN = Settings(chains=1, draws=60, warmup=80, thin=4)
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,26 @@ def finish(
             if around.checkpoint:
                 around.checkpoint.write(model, run)
     return run, True
+
+
+def sample_again(
+    like: Posterior, cells: Cells, seed: int, settings: Settings, executor: Executor | None = None
+) -> Posterior:
+    """An exact fit of other cells, under this posterior's prior and base."""
+    model = build_model(cells, like.prior, like.measure, shuffle(cells.rows, seed))
+    table, around = replace(like.table, cells=cells), Surroundings(executor=executor)
+    run, complete = finish(table, model, begin(model, settings, seed), settings, around)
+    if not complete:
+        raise KeyboardInterrupt
+    return Posterior(table, like.prior, like.measure, run.collect(model), seed)
+
+
+def sample_detrended(like: Posterior, cells: Cells, number: int) -> Posterior:
+    """`estimates.Refit`. True values mix far sooner than K does, so a short chain serves."""
+    columns = cells.lower.shape[1]
+    base = Gaussian(covariance=like.measure.covariance, relevance=True)
+    measure = build_measure(base, cells, np.zeros(columns), np.ones(columns))
+    return sample_again(replace(like, measure=measure), cells, like.seed + number, _SHORT_CHAIN)
 
 
 @contextlib.contextmanager

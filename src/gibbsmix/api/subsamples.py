@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
 
 import numpy as np
 
-from gibbsmix.api.sampling import Surroundings, finish, progress_bar
+from gibbsmix.api.sampling import progress_bar, sample_again
 from gibbsmix.comparison.growth import LEAST_ROWS, Growth, KDraws, doubling_sizes, growth
 from gibbsmix.core.arrays import Ints
 from gibbsmix.core.convergence import judge
 from gibbsmix.posterior.posterior import Posterior
-from gibbsmix.sampler.chain.model import build_model, shuffle
 from gibbsmix.sampler.runs.executors import workers
-from gibbsmix.sampler.runs.stopping import Settings, begin
+from gibbsmix.sampler.runs.stopping import Settings
 
 _SUBSAMPLES = 3  # Of each size: the fewest whose spread means something.
 # Work for each fit, in about nanoseconds, so that a whole ladder of them takes tens of seconds.
@@ -71,10 +69,5 @@ def converging_subsample(
 def _fit_rows(posterior: Posterior, rows: Ints, settings: Settings, executor: Executor) -> KDraws:
     """An exact fit of these rows, under the whole table's encoding, prior and base."""
     cells, seed = posterior.table.cells.take(rows), posterior.seed + int(rows.sum())
-    model = build_model(cells, posterior.prior, posterior.measure, shuffle(len(rows), seed))
-    table, around = replace(posterior.table, cells=cells), Surroundings(executor=executor)
-    run, complete = finish(table, model, begin(model, settings, seed), settings, around)
-    if not complete:
-        raise KeyboardInterrupt
-    traces = run.traces(model)
-    return KDraws(traces["k"], judge(traces, run.partitions()).converged)
+    draws = sample_again(posterior, cells, seed, settings, executor).draws
+    return KDraws(draws.traces["k"], judge(draws.traces, draws.partitions).converged)
