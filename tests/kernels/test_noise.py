@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import special, stats
+from sklearn.metrics import adjusted_rand_score
 
 import gibbsmix as gm
 from gibbsmix.kernels.fields import base_fields, statistics_fields
@@ -189,12 +190,13 @@ def test_estimates_beat_the_raw_values_and_cover_the_truth(two_effects):
 @pytest.mark.parametrize("related", ["level", "spread"])
 def test_estimates_cover_the_noisiest_rows_where_true_values_follow_the_errors(related):
     rng = np.random.default_rng(0)
-    se = np.linspace(0.01, 0.08, 1000)
+    se = np.linspace(0.01, 0.08, 500)
     true = rng.normal(1.5 * se, 0.02) if related == "level" else rng.normal(0.05, se)
-    frame = pd.DataFrame({"lift": rng.normal(true, se), "se": se})
+    # Neighbours have opposite noise. An error that they shared would move the whole trend.
+    noise = np.outer(rng.normal(size=250), [1, -1]).ravel()
+    frame = pd.DataFrame({"lift": true + se * noise, "se": se})
     found = short_fit(frame, errors={"lift": "se"}).estimates("lift")
-    covered = ((found["lower"] < true) & (true < found["upper"]))[800:]
-    # The rows share the error of the trend, which about doubles the variance of their share.
+    covered = ((found["lower"] < true) & (true < found["upper"]))[400:]
     assert covered.mean() > 0.95 - 3 * np.sqrt(2 * 0.95 * 0.05 / len(covered))
 
 
@@ -250,3 +252,11 @@ def test_gaps_one_error_for_all_and_other_columns_go_with_known_errors():
     assert np.isfinite(fit.to_arviz().log_likelihood["x"]).all()
     with pytest.raises(gm.InputError, match="'stores' was fitted with no standard errors"):
         fit.estimates("stores")
+
+
+def test_correlated_columns_of_a_wide_table_with_errors_make_no_clusters():
+    rng, group = np.random.default_rng(0), np.arange(150) % 3
+    x = rng.normal(size=(150, 45)) + rng.normal(size=(150, 2)) @ rng.normal(size=(2, 45))
+    frame = pd.DataFrame(x + 1.5 * rng.normal(size=(3, 45))[group]).add_prefix("x")
+    fit = short_fit(frame.assign(se=0.3), errors={"x0": "se"})
+    assert adjusted_rand_score(group, fit.partition()) > 0.9

@@ -1,8 +1,8 @@
 """How a column's true values move with their standard errors, as small regions' often do.
 
-With s the normal score of a row's standard error e, a true value is a + b · s + e^γ · t. The
-mixture is then fitted to t, with s as one more column, so that it can mend whatever that line and
-that power miss.
+For a row with standard error e, a true value is q(log e) + e^γ · t, where q is a quadratic. The
+mixture is fitted to t, beside the normal score of e's rank. So clusters may still differ in their
+errors, where that curve and that power miss something.
 """
 
 from typing import NamedTuple
@@ -19,13 +19,13 @@ from gibbsmix.core.subsets import spread_rows
 # The prior is normal, with each of those one sd from its mean.
 _POWERS, _POWER_MEAN, _POWER_SD = np.linspace(-1.5, 2.5, 41), 0.5, 0.5
 _SPREADS = np.linspace(0.02, 2, 50)  # Of t at a typical error, in the column's sds: a flat prior.
-_EXTREME = 0.02  # The power is not carried into this share of the errors at each end.
-_FLAT = 0.01  # The precision of the prior on a and b.
+_EXTREME = 0.02  # The trend is not carried into this share of the errors at each end.
+_FLAT = 0.01  # The precision of the prior on the coefficients of q.
 _MOST_ROWS = 2000
 
 
 class Detrended(NamedTuple):
-    """A table in which a column holds t, and a last numeric one holds s."""
+    """A table in which a column holds t, and a last numeric one holds the score."""
 
     cells: Cells
     centres: Floats
@@ -47,34 +47,34 @@ def detrend(cells: Cells, column: int, count: int) -> list[Detrended]:
     below, through = (rankdata(errors, "min") - 1) / len(y), rankdata(errors, "max") / len(y)
     ends = np.tile([-np.inf, np.inf], (cells.rows, 1))
     ends[seen] = ndtri(np.column_stack([below, through]))
-    design = np.column_stack([np.ones(len(y)), ndtri((below + through) / 2)])
     sizes = np.log(errors.clip(*np.quantile(errors[errors > 0], [_EXTREME, 1 - _EXTREME])))
     sizes -= sizes.mean()
+    design = np.vander(sizes / (sizes.std() or 1.0), 3)
     some = spread_rows(len(y), _MOST_ROWS)
-    fits = [_lines(y[some], errors[some], design[some], np.exp(p * sizes[some])) for p in _POWERS]
-    logs, lines, covariances = map(np.array, zip(*fits, strict=True))
+    fits = [_curves(y[some], errors[some], design[some], np.exp(p * sizes[some])) for p in _POWERS]
+    logs, curves, covariances = map(np.array, zip(*fits, strict=True))
     shares = softmax(logs - ((_POWERS[:, None] - _POWER_MEAN) / _POWER_SD) ** 2 / 2)
-    # So few draws are spread evenly over the quantiles, in γ and in the line's two coefficients.
+    # So few draws are spread evenly over the quantiles, in γ and in each coefficient of q.
     levels, rng, tables = (np.arange(count) + 0.5) / count, np.random.default_rng(0), []
-    normals = rng.permuted(np.tile(ndtri(levels), (2, 1)), axis=1).T
+    normals = rng.permuted(np.tile(ndtri(levels), (3, 1)), axis=1).T
     for at, normal in zip(np.cumsum(shares.sum(axis=1)).searchsorted(levels), normals, strict=True):
         weights = softmax(logs[at])
         root = np.linalg.cholesky(np.tensordot(weights, covariances[at], 1))
         centres, spreads = np.zeros(cells.rows), np.ones(cells.rows)
-        centres[seen] = design @ (weights @ lines[at] + root @ normal)
+        centres[seen] = design @ (weights @ curves[at] + root @ normal)
         spreads[seen] = np.exp(_POWERS[at] * sizes)
         spreads *= np.hypot(((y - centres[seen]) / spreads[seen]).std(), _SPREADS[0])
         tables.append(Detrended(_rescaled(cells, column, centres, spreads, ends), centres, spreads))
     return tables
 
 
-def _lines(y: Floats, errors: Floats, design: Floats, spreads: Floats) -> tuple[Floats, ...]:
-    """For each of `_SPREADS`: the log marginal likelihood, and the line's mean and covariance."""
+def _curves(y: Floats, errors: Floats, design: Floats, spreads: Floats) -> tuple[Floats, ...]:
+    """For each of `_SPREADS`: the log marginal likelihood, and the mean and covariance of q."""
     weights = 1 / (errors**2 + np.outer(_SPREADS, spreads) ** 2)
-    covariances = np.linalg.inv((weights[:, None] * design.T) @ design + _FLAT * np.eye(2))
-    lines = np.einsum("sab,sb->sa", covariances, (weights * y) @ design)
-    terms = np.log(weights) - weights * (y - lines @ design.T) ** 2
-    return (terms.sum(axis=1) + np.linalg.slogdet(covariances)[1]) / 2, lines, covariances
+    covariances = np.linalg.inv((weights[:, None] * design.T) @ design + _FLAT * np.eye(3))
+    curves = np.einsum("sab,sb->sa", covariances, (weights * y) @ design)
+    terms = np.log(weights) - weights * (y - curves @ design.T) ** 2
+    return (terms.sum(axis=1) + np.linalg.slogdet(covariances)[1]) / 2, curves, covariances
 
 
 def _rescaled(cells: Cells, column: int, centres: Floats, spreads: Floats, ends: Floats) -> Cells:

@@ -34,7 +34,7 @@ def choose_covariance(base: Gaussian, cells: Cells) -> Full:
     """The one that is stated, or else the one that the table can support."""
     if base.covariance == "factor" and cells.errors is not None:
         cause = 'covariance="factor" allows for no known errors'
-        raise InputError(cause, "Use ", Option("covariance", "diagonal", "Gaussian"))
+        raise InputError(cause, "Use ", Option("covariance", "shared", "Gaussian"))
     name = base.covariance if cells.lower.shape[1] else "full"
     return COVARIANCES[name or _supported(base, cells)].of(cells, _floors(cells))
 
@@ -43,10 +43,11 @@ def _supported(base: Gaussian, cells: Cells) -> str:
     rows, d = cells.lower.shape
     if d <= ALWAYS_FULL or np.ndim(base.scale) == 2:  # type: ignore[arg-type]
         return "full"
-    may_factor = base.relevance and base.suits_factor and d <= MOST_FACTOR_COLUMNS
-    may_factor = may_factor and cells.errors is None
+    may_choose = base.relevance and base.suits_factor and d <= MOST_FACTOR_COLUMNS
+    may_factor = may_choose and cells.errors is None
     if d > min(MOST_FULL_COLUMNS, rows / LEAST_ROWS_PER_COLUMN):
-        return "factor" if may_factor else "diagonal"
+        # Under a diagonal covariance, correlated columns make clusters of their own.
+        return "factor" if may_factor else "shared" if may_choose else "diagonal"
     # A matrix for each cluster is then dear, and buys nothing where the rest is one Gaussian.
     dear = d >= DEAR_FROM and rows < ROWS_PER_ENTRY * d * (d + 1) / 2
     return "factor" if may_factor and dear and minor_axes_are_gaussian(cells) else "full"
