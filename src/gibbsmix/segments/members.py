@@ -44,7 +44,7 @@ class Members:
         shown |= np.bincount(self.labels[seen], minlength=self.count) == 0
         total = sums[shown].sum()
         if total <= 0 or np.abs(sums[~shown]).sum() > _MOST_WITHHELD * total:
-            return sums * np.nan
+            return np.full(self.count, np.nan)
         return np.asarray(np.where(shown, sums / total, np.nan), np.float64)
 
     def means(self, values: Floats) -> Floats:
