@@ -12,10 +12,10 @@ import pytest
 from tests.fits import ROOT
 
 PAGES = sorted((ROOT / "docs").glob("*.md"))
-RELEASE = "a646cc9"
+RELEASE = "66f785e"
 RELEASED_PAGES = [
-    *("bnpmix", "command-line", "diagnostics", "files", "index", "plots", "priors"),
-    *("scikit-learn", "segments", "tables"),
+    *("arviz", "bnpmix", "command-line", "crm", "diagnostics", "files", "index", "plots"),
+    *("priors", "regression", "scikit-learn", "segments", "tables"),
 ]
 
 

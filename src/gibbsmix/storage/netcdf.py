@@ -17,9 +17,10 @@ from gibbsmix.storage import format_1
 if TYPE_CHECKING:
     import xarray as xr
 
-FORMAT = 2
+FORMAT = 3
 _MIGRATIONS = {1: format_1.migrate}
-"""For each older format, the step to the next one."""
+"""For an older format, the step to the next one. Format 3 only adds fields to format 2, which
+their readers take as empty where they are absent."""
 
 # HDF5 can hang on damaged bytes, so a checksum follows its image, where readers ignore it.
 _SEAL_START = b"\ngibbsmix crc32 "
@@ -147,8 +148,8 @@ def _read(
                 for name, node in tree.children.items()
                 if name.startswith("gibbsmix_")
             }
-        for older in range(version, FORMAT):
-            parts = _MIGRATIONS[older](parts)
+        for older, migrate in _MIGRATIONS.items():
+            parts = migrate(parts) if version <= older else parts
         return kind, parts
 
 
