@@ -32,9 +32,11 @@ from gibbsmix.sampler.chain.model import Model, build_model
 from gibbsmix.sampler.runs.run import Run
 from gibbsmix.sampler.runs.stopping import Settings, check_room
 from gibbsmix.segments import how_many, left_out
+from gibbsmix.segments.allocation import Request
 from gibbsmix.segments.assembly import build_segments, read_weights
 from gibbsmix.segments.groups.search import NaturalGroups
 from gibbsmix.segments.outcomes import read_outcome
+from gibbsmix.segments.response_style import check_level
 from gibbsmix.storage import netcdf
 from gibbsmix.storage.fits import SavedFit, pack_fit
 from gibbsmix.tables.table import Table
@@ -254,6 +256,7 @@ class Fit(Population):
         outcome: Any = None,
         weights: Any = None,
         noun: str | None = None,
+        level: str = "one",
     ) -> Segments:
         """Groups that someone can act on: the natural groups, and tiers of one that dominates.
 
@@ -267,11 +270,15 @@ class Fit(Population):
             weights: Survey weights or populations, in any such form, for the cuts, the shares and
                 the profiles.
             noun: What a row is called, such as `"store"`. By default a customer.
+            level: How much a respondent's overall level counts in the tiers of a survey's
+                battery: as `"one"` column, in `"full"` as all of them, or for `"none"`.
 
         Returns:
             The segments, with their profiles and the model that scores new rows.
         """
-        found = build_segments(self.natural, n, like, outcome=outcome, weights=weights, noun=noun)
+        found = build_segments(
+            self.natural, n, like, outcome=outcome, weights=weights, noun=noun, level=level
+        )
         return Segments.of(found)
 
     def compare_segments(
@@ -280,6 +287,7 @@ class Fit(Population):
         outcome: Any = None,
         *,
         weights: Any = None,
+        level: str = "one",
     ) -> pd.DataFrame:
         """Set `segments(n)` side by side for several n.
 
@@ -287,6 +295,7 @@ class Fit(Population):
             numbers: Of segments. One that the rows are too few or too alike for is left out.
             outcome: In any form that `Segments.summarize` takes. It does not guide the segments.
             weights: As for `segments`.
+            level: Likewise.
 
         Returns:
             By the number of `segments`: the mean share of a modelled column's variation that is
@@ -297,7 +306,8 @@ class Fit(Population):
         if outcome is not None:
             outcome = read_outcome(outcome, table.ids, table.frame, table.encoding.categorical)
         weights = None if weights is None else read_weights(weights, table)
-        return how_many.made(self.natural, numbers, weights).figures(outcome)
+        request = Request(None, weights, level=check_level(level))
+        return how_many.made(self.natural, numbers, request).figures(outcome)
 
     def to_arviz(self, log_likelihood: bool = True, segments: Segments | None = None) -> Any:
         """Export the draws for ArviZ. The manual's page on ArviZ lists the groups.
@@ -423,7 +433,7 @@ class Fit(Population):
         from gibbsmix.report import splits
 
         self._check_own(segments := self.segments() if segments is None else segments)
-        series = how_many.sketched(self.natural, numbers, segments.fitted("plot").weights)
+        series = how_many.sketched(self.natural, numbers, segments.fitted("plot").request)
         return splits.plot_splits(splits.bars(series, segments.labels.to_numpy()), ax)
 
     def plot_k(self, *, ax: "Axes | None" = None) -> "Axes":

@@ -115,7 +115,7 @@ class Report:
         if given is None and (segments.guide or len(segments) == 1):
             return {"picture": []}
         numbers = how_many.USUAL_NUMBERS if given is None else given.index
-        series = how_many.sketched(self.fit.natural, numbers, segments.fitted("report").weights)
+        series = how_many.sketched(self.fit.natural, numbers, segments.fitted("report").request)
         return {
             "picture": splits.bars(series, segments.labels.to_numpy()),
             "numbers": series.figures() if given is None else given,

@@ -10,6 +10,7 @@ from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.partitions import compact, contingency
 from gibbsmix.segments.cutting import Cloud
 from gibbsmix.segments.groups.merging import mergers
+from gibbsmix.segments.response_style import Level
 from gibbsmix.segments.tiering import USUAL, Rows
 
 MOST = 12
@@ -31,6 +32,7 @@ class Request(NamedTuple):
     """Of each row."""
     earlier: Ints | None = None
     """Each row's segment by an earlier model."""
+    level: Level = "one"
 
 
 class Plan(NamedTuple):

@@ -21,6 +21,7 @@ from gibbsmix.segments.nouns import choose_noun
 from gibbsmix.segments.outcomes import as_values, read_outcome, summarize
 from gibbsmix.segments.profiles import describe
 from gibbsmix.segments.record import Customers, Guide, Segmentation
+from gibbsmix.segments.response_style import check_level
 from gibbsmix.segments.trust import BySeed, CredibleBall
 from gibbsmix.tables.read.values import as_floats
 from gibbsmix.tables.table import Table
@@ -36,6 +37,7 @@ def build_segments(
     outcome: Any = None,
     weights: Any = None,
     noun: str | None = None,
+    level: str = "one",
 ) -> Segmentation:
     """See `Fit.segments`."""
     modelled = table = natural.pool.posterior.table
@@ -51,7 +53,7 @@ def build_segments(
             like.predict_proba(table.frame).to_numpy().argmax(axis=1),
             wanted or like.requested,
         )
-    request, values = Request(wanted, weights, before), None
+    request, values = Request(wanted, weights, before, check_level(level)), None
     if outcome is None:
         found = find(natural, request)
     else:
@@ -97,7 +99,7 @@ def build_segments(
         ),
         table=table,
         credible_ball=CredibleBall(found.ball.radius, *map(by_id, found.ball.bounds)),
-        weights=weights,
+        request=request,
     )
     segments = Segmentation(
         profiles=profiles.sort_index(),

@@ -14,6 +14,7 @@ import numpy as np
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.privacy import CROWD, Gate
+from gibbsmix.segments.response_style import Level, levelled
 from gibbsmix.segments.tiers import fill, offsets
 
 DIRECTIONS = 4
@@ -46,6 +47,9 @@ class Layout(NamedTuple):
     numeric: int
     importance: Floats
     """(column,): how much each counts, up to one."""
+    batteries: tuple[Floats, ...] = ()
+    """From `agreeing`."""
+    level: Level = "one"
 
 
 class Cloud:
@@ -60,10 +64,14 @@ class Cloud:
         known = np.where(seen, centred, 0.0)
         covariance = (known.T * shares) @ known / np.sqrt(np.outer(present, present))
         scales = _scales(covariance, layout)
-        spreads, axes = np.linalg.eigh(covariance * np.outer(scales, scales))
-        padding = (0, max(DIRECTIONS - len(spreads), 0))
-        spreads = np.pad(spreads[::-1][:DIRECTIONS].clip(0), padding)
-        axes = np.pad(axes[:, ::-1][:, :DIRECTIONS], ((0, 0), padding)) * scales[:, None]
+        scaled = covariance * np.outer(scales, scales)
+        shrink = levelled(scaled, layout.batteries, layout.level, len(values))
+        spreads, axes = np.linalg.eigh(shrink @ scaled @ shrink)
+        # A battery's noise is already gone, so its further patterns can be kept.
+        kept = DIRECTIONS * (2 if layout.batteries else 1)
+        padding = (0, max(kept - len(spreads), 0))
+        spreads = np.pad(spreads[::-1][:kept].clip(0), padding)
+        axes = np.pad(shrink @ axes[:, ::-1][:, :kept], ((0, 0), padding)) * scales[:, None]
         axes *= np.where(axes.sum(axis=0) < 0, -1, 1) * (spreads > 1e-9 * spreads[0])
         self.factors = covariance @ axes / np.sqrt(spreads.clip(1e-300))
         variances = covariance.diagonal()
@@ -116,8 +124,8 @@ def _slices(positions: Floats, count: int) -> Ints:
 
 def _scales(covariance: Floats, layout: Layout) -> Floats:
     """One for a numeric column that matters. A category counts as far as others bear it out."""
-    (columns, numeric, importance), variances = layout, covariance.diagonal()
-    scales = importance[columns]
+    columns, numeric, variances = layout.columns, layout.numeric, covariance.diagonal()
+    scales = layout.importance[columns]
     if numeric == len(columns):
         return scales
     totals = np.bincount(columns, variances)[columns]

@@ -13,6 +13,7 @@ from gibbsmix.segments.allocation import Allocation, Request
 from gibbsmix.segments.cutting import Layout
 from gibbsmix.segments.groups.search import Groups, NaturalGroups
 from gibbsmix.segments.pool import Pool
+from gibbsmix.segments.response_style import agreeing
 from gibbsmix.segments.scorer import Scorer
 from gibbsmix.segments.tiering import SAMPLED_ROWS, USUAL, Rows, softened
 from gibbsmix.segments.tiers import Tiers, feature_columns, features
@@ -41,9 +42,11 @@ class _Maker:
         self._cells, numeric = table.cells.take(self.sample), table.cells.lower.shape[1]
         # A tier's centre is saved, so it must not be one heavily weighted customer.
         weights = table.gate.weighted(request.weights).capped(USUAL).weights
+        columns = feature_columns(numeric, table.cells.levels)
+        batteries = agreeing(table.encoding, request.level)
         self.rows = Rows(
             values=features(self._cells),
-            layout=Layout(feature_columns(numeric, table.cells.levels), numeric, pool.importance),
+            layout=Layout(columns, numeric, pool.importance, batteries, request.level),
             weights=self.stands_for * (1 if weights is None else weights[self.sample]),
             gate=table.gate[self.sample],
             earlier=None if request.earlier is None else request.earlier[self.sample],
@@ -122,12 +125,12 @@ def find(natural: NaturalGroups, request: Request) -> trust.Found:
 
 
 def sketch(
-    natural: NaturalGroups, numbers: list[int], weights: Floats | None
+    natural: NaturalGroups, numbers: list[int], request: Request
 ) -> tuple[Ints, Floats, dict[int, Ints]]:
     """The sampled rows, their weights, and their labels in each number that they can make."""
-    labels, chances = {}, None
+    labels, chances, weights = {}, None, request.weights
     for count in numbers:
-        make = _Maker(natural.pool, Request(count, weights))
+        make = _Maker(natural.pool, request._replace(wanted=count))
         if chances is None:
             chances = make.chances(natural.groups, natural.pool.scoring_draws)
         made = make.given(natural.groups, chances, make.rows)

@@ -62,23 +62,23 @@ class Series(NamedTuple):
         return found
 
 
-def made(natural: NaturalGroups, numbers: Any, weights: Floats | None) -> Series:
+def made(natural: NaturalGroups, numbers: Any, request: Request) -> Series:
     """Exactly those of `fit.segments(n)`, with their replicability."""
     table, labels, replicability = natural.pool.posterior.table, {}, {}
     for count in (numbers := _checked(numbers)):
         with suppress(InputError):
-            found = find(natural, Request(count, weights))
+            found = find(natural, request._replace(wanted=count))
             labels[count] = found.probabilities.argmax(axis=1)
             replicability[count] = found.replicability
     if not labels:
         raise InputError(f"the rows are too few or too alike to make {numbers[0]} segments")
-    weights = np.ones(table.cells.rows) if weights is None else weights
+    weights = np.ones(table.cells.rows) if request.weights is None else request.weights
     return Series(table, np.arange(len(weights)), weights, labels, replicability)
 
 
-def sketched(natural: NaturalGroups, numbers: Any, weights: Floats | None) -> Series:
+def sketched(natural: NaturalGroups, numbers: Any, request: Request) -> Series:
     """The same borders on the rows that they are cut from, for a twentieth of the work."""
-    return Series(natural.pool.posterior.table, *sketch(natural, _checked(numbers), weights))
+    return Series(natural.pool.posterior.table, *sketch(natural, _checked(numbers), request))
 
 
 def _checked(numbers: Any) -> list[int]:

@@ -12,7 +12,7 @@ from gibbsmix.core.messages import Call, Message, Spelling
 from gibbsmix.core.privacy import CROWD, Gate
 from gibbsmix.core.words import plural, sentence
 from gibbsmix.segments import outcomes
-from gibbsmix.segments.allocation import Wanted
+from gibbsmix.segments.allocation import Request, Wanted
 from gibbsmix.segments.handover.rules import find_rules, overall_agreement
 from gibbsmix.segments.handover.scorecard import Scorecard
 from gibbsmix.segments.scorer import Scorer
@@ -38,9 +38,14 @@ class Customers(NamedTuple):
     probabilities: pd.DataFrame
     table: Table
     credible_ball: CredibleBall
-    weights: Floats | None
+    request: Request
     crossed: pd.DataFrame | None = None
     """With a guide: each row's `outcome`, and its `segment` by a fit that did not see that."""
+
+    @property
+    def weights(self) -> Floats | None:
+        """Their weights, if they have any."""
+        return self.request.weights
 
     @property
     def frame(self) -> pd.DataFrame:
