@@ -23,6 +23,7 @@ FILES = {
     "fit.nc",
     "model.nc",
     "report.html",
+    "segments.xlsx",
     ".gibbsmix.json",
 }
 

@@ -57,9 +57,12 @@ def planted():
 
 def inside(path):
     """All that a file holds, as text."""
+    if path.suffix == ".xlsx":
+        sheets = pd.read_excel(path, None, header=None, engine="calamine")
+        return "\n".join(sheet.to_csv() for sheet in sheets.values())
     if path.suffix != ".nc":
         return html.unescape(path.read_text("utf-8"))
-    with netcdf.opened(path, "segments") as (_, parts):
+    with netcdf.opened(path, "segments", "short form") as (_, parts):
         texts = [json.dumps(part.facts) for part in parts.values()]
         for array in (array for part in parts.values() for array in part.arrays.values()):
             is_frame = array.tobytes().startswith(b"PAR1")
@@ -99,7 +102,7 @@ def test_no_planted_value_reaches_an_output_that_holds_no_customer(run, rows_eac
     table = planted()
     cells = table[["spend", "balance", "income"]].to_numpy(float).ravel()
     table.loc[table.index.repeat(rows_each)].to_csv("planted.csv", index=False)
-    line = f"fit planted.csv SHORT --outcome claim --by city {columns}"
+    line = f"fit planted.csv SHORT --outcome claim --by city --short-form 2 {columns}"
     texts = outputs(run, "o", line)
     texts["sql"] = run("sql o/model.nc --table t").out
     segments, ax = gm.load("o/fit.nc").segments(), Figure().subplots()
@@ -107,6 +110,7 @@ def test_no_planted_value_reaches_an_output_that_holds_no_customer(run, rows_eac
     texts["plots"] = "\n".join(text.get_text() for text in ax.figure.findobj(Text))
     texts["notebook"] = segments._repr_html_() + gm.load("o/fit.nc")._repr_html_()
     assert {"report.html", "model.nc", "profiles.csv", "outcome.csv", "mix.csv"} < set(texts)
+    assert {"segments.xlsx", "short_form.nc"} < set(texts)
     assert {name: found for name, text in texts.items() if (found := leaks(text, cells))} == {}
 
 

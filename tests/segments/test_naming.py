@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gibbsmix.segments import naming
+from gibbsmix.segments.subjects import in_words
 from tests.fits import ROOT, short_fit
 
 
@@ -53,6 +53,6 @@ def test_lift_and_the_variance_explained_are_those_of_the_assigned_customers(cdn
 
 def test_columns_keep_the_words_that_tell_them_apart():
     columns = ["cat_a", "cat_g", "body_mass_g", "Spend (2023)", "Spend (2024)", "Q12", "a_b", "A b"]
-    assert list(naming.subjects(columns).values()) == [
+    assert list(in_words(columns).values()) == [
         *("cat a", "cat g", "body mass", "spend (2023)", "spend (2024)", "Q12", "a_b", "A b")
     ]

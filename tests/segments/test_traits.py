@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from gibbsmix.segments import phrases
-from gibbsmix.segments.phrases import Size, Subject
+from gibbsmix.segments.phrases import Size
 from gibbsmix.segments.profiles import describe
+from gibbsmix.segments.subjects import Subject
 from gibbsmix.tables.table import prepare
 
 

@@ -11,15 +11,17 @@ from gibbsmix.api.comparison_result import Comparison
 from gibbsmix.api.fit_result import Fit
 from gibbsmix.api.large import count_whole
 from gibbsmix.api.segments_result import Segments
+from gibbsmix.api.short_form_result import ShortForm
 from gibbsmix.cli import console, outputs
 from gibbsmix.cli.folder import RESULTS, TRACE, Folder
 from gibbsmix.cli.job import Job
 from gibbsmix.core.messages import Spelling
 from gibbsmix.core.words import sentence, wrap
-from gibbsmix.report import comparison_text, effects_text, fit_text, segments_text
+from gibbsmix.report import comparison_text, effects_text, fit_text, segments_text, splits
 from gibbsmix.report.assessment import other_segments
 from gibbsmix.report.column_notes import about_left_out, column_table
 from gibbsmix.report.page import Report
+from gibbsmix.report.workbook import write_workbook
 from gibbsmix.segments.migration import movements
 from gibbsmix.storage import netcdf
 from gibbsmix.tables.writing import write_csv
@@ -32,6 +34,9 @@ def file_names(job: Job, compared: bool) -> list[str]:
     """The files that a run will write, as far as that is known before it samples."""
     noisy = job.saved.posterior.table.encoding.errors if job.is_saved else job.modelling.errors
     wanted = {
+        "segments.xlsx": True,
+        "numbers.csv": job.segmenting.compare_segments,
+        "short_form.nc": job.segmenting.short_form is not None,
         "outcome.csv": job.outcome is not None,
         "effects.csv": job.treatment is not None,
         "migration.csv": job.like is not None,
@@ -54,6 +59,7 @@ class Delivery:
     segments: Segments
     comparison: Comparison | None
     spelling: Spelling
+    form: ShortForm | None
 
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -70,6 +76,8 @@ class Delivery:
             "effects": None if arms is None else segments.effects(outcome, arms, control),
             "comparison": None if self.comparison is None else self.comparison.table,
         }
+        if self.job.segmenting.compare_segments:
+            tables["numbers"] = self.fit.compare_segments(outcome=outcome, weights=self.job.weights)
         return {name: table for name, table in tables.items() if table is not None}
 
     @cached_property
@@ -79,7 +87,9 @@ class Delivery:
         title = None if self.job.is_saved else self.job.file.name
         means, mix = self.tables.get("outcome"), self.tables.get("mix")
         report = Report(self.fit.record, self.segments, means, compared, title, self.spelling, mix)
-        return replace(report, effects=self.tables.get("effects"))
+        return replace(
+            report, effects=self.tables.get("effects"), numbers=self.tables.get("numbers")
+        )
 
     def write(self, out: Folder) -> list[str]:
         """Write the files, and return their names."""
@@ -96,7 +106,11 @@ class Delivery:
             self.segments.save(folder / "model.nc")
             for name, table in (private | self.tables).items():
                 outputs.write_table(table, folder / f"{name}.csv")
-            self.report.write(folder / "report.html")
+            (report := self.report).write(folder / "report.html")
+            sheets = self.segments, report.crosstab, report.means, report.effects
+            write_workbook(folder / "segments.xlsx", *sheets)
+            if self.form is not None:
+                self.form.save(folder / "short_form.nc")
             return sorted(path.name for path in folder.iterdir())
 
     def _assign(self, path: Path) -> None:
@@ -147,6 +161,8 @@ class Delivery:
             effects_text.summary(self.report.effects, self.segments.noun)
             or segments_text.outcome(self.report.means, self.segments.noun),
             wrap(about_left_out(self.report.telling, self.spelling)),
+            splits.summary(self.report.numbers),
+            "" if self.form is None else repr(self.form),
             segments_text.mix(self.report.mix),
             segments_text.migration(self.segments.migration),
             wrap(other_segments(self.segments, self.report.comparison)),
@@ -185,6 +201,8 @@ class Delivery:
             facts["campaign"] = {
                 x: effects.attrs[x] for x in ("control", "differs", "p_value", "imbalance")
             }
+        if self.form is not None:
+            facts["short_form"] = {"columns": self.form.columns, "agreement": self.form.agreement}
         if self.comparison is None:
             return facts
         findings = zip(self.comparison.verdict, self.comparison.record.findings, strict=True)

@@ -132,7 +132,8 @@ def _deliver(
     job: Job, folder: Folder | None, result: Fit, comparison: Comparison | None, extended: int = 0
 ) -> None:
     try:
-        segments = _segments(job, result)
+        segments, questions = _segments(job, result), job.segmenting.short_form
+        form = None if questions is None else segments.short_form(questions)
     except InputError as error:
         if job.out is None or any((job.out / name).exists() for name in RESULTS):
             raise
@@ -140,7 +141,7 @@ def _deliver(
         remedy = f"The draws are kept: {command('fit', kept)} goes on from them"
         raise InputError(worded(error, spell), remedy) from None
     steps = NextSteps(job, result.record, comparison is not None, extended)
-    delivery = Delivery(job, result, segments, comparison, steps)
+    delivery = Delivery(job, result, segments, comparison, steps, form)
     if folder is None and job.whole is not None:
         count_whole(segments, job.whole)
     written = [] if folder is None else delivery.write(folder)

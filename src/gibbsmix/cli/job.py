@@ -14,7 +14,7 @@ from gibbsmix.cli.cluster import parquet_folder
 from gibbsmix.cli.folder import model_file
 from gibbsmix.cli.options import Modelling, Ordering, Output, Reading, Sampling, Segmenting
 from gibbsmix.cli.order_lines import are_to_roll_up, roll_up_and_say
-from gibbsmix.core.errors import InputError
+from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.priors.notation import parse_prior
 from gibbsmix.storage import netcdf
 from gibbsmix.storage.fits import unpack_fit
@@ -43,6 +43,8 @@ class Job:
     def __post_init__(self) -> None:
         asked = self.segmenting
         self.wanted = inputs.segments_wanted(asked.segments)
+        if asked.short_form is not None:
+            check_count("--short-form", asked.short_form)
         self.names = inputs.segment_names(asked.name or [])
         self.priors = [parse_prior(text) for text in self.modelling.prior or []]
 

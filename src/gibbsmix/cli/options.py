@@ -130,6 +130,15 @@ class Segmenting:
             "Default: about five, and at most 8.",
         ),
     ] = None
+    compare_segments: Annotated[
+        bool,
+        _segment(
+            None, "Set 2 to 10 segments side by side. It takes a while.", "--compare-segments"
+        ),
+    ] = False
+    short_form: Annotated[
+        int | None, _segment("N", "Choose N columns that score new rows, as short_form.nc.")
+    ] = None
     name: Annotated[
         list[str] | None, _segment("N=TEXT", 'Name a segment: "1=Regulars". Repeat it.')
     ] = None

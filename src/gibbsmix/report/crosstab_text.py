@@ -61,8 +61,8 @@ def parts(table: Crosstab, noun: str, most: int | None = None) -> list[Part]:
         ),
         False: (
             "Other columns",
-            f"▲ and ▼ mark a segment that lies above or below the other {plural(noun)} beyond "
-            f"chance. The risk that any one of the marks is false is {LEVEL:.0%} at most.",
+            f"▲ and ▼ show a segment that lies above or below the other {plural(noun)} beyond "
+            f"chance. The risk that any one of them is false is {LEVEL:.0%} at most.",
         ),
     }
     found = []

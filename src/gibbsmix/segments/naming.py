@@ -1,7 +1,6 @@
 """Names that can go on a slide: a few traits that tell a segment from every other."""
 
 import re
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ _TELLING = 0.1
 """A difference in mean percentile, or half a difference in shares, that is worth a word."""
 _SAID_BEFORE = 1.3
 """What two segments share is said of both in the same words, or they would seem to differ."""
-_UNIT = re.compile(r"_(mm|cm|km|g|kg|usd|eur|gbp)$|\s+\(.*\)$")
+UNIT = re.compile(r"_(mm|cm|km|g|kg|usd|eur|gbp)$|\s+\(.*\)$")
 _ORDINALS = "second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()  # noqa: SIM905
 
 
@@ -34,6 +33,11 @@ class Traits(NamedTuple):
     force: Floats
     """What each label is worth: more for a plain fact, and less for a small difference."""
     priority: float = 1.0
+
+    def unless(self, other: "Traits") -> "Traits":
+        """With no label for the segments of which the other speaks."""
+        each = zip(self.labels, other.labels, strict=True)
+        return self._replace(labels=["" if theirs else own for own, theirs in each])
 
 
 def choose(traits: list[Traits], likeness: Floats) -> list[list[Traits]]:
@@ -100,22 +104,12 @@ def ranked(rank: int, count: int) -> str:
     return f"{_ORDINALS[steps - 1] if steps <= len(_ORDINALS) else f'no. {steps + 1}'} {end}est"
 
 
-def subjects(columns: list[str]) -> dict[str, str]:
-    """Each column in words that no other has. `cat_g` beside `cat_a` does not end in a unit."""
-    stems = Counter(re.sub(r"_[^_]{1,3}$|\s+\(.*\)$", "", name) for name in columns)
-    spelled = {
-        name: _spaced(name) if stems[_UNIT.sub("", name)] > 1 else words(name) for name in columns
-    }
-    uses = Counter(spelled.values())
-    return {name: own if uses[own] == 1 else name for name, own in spelled.items()}
-
-
 def words(name: str) -> str:
     """`AnnualIncome (k$)` as `annual income`, and `body_mass_g` as `body mass`."""
-    return _spaced(_UNIT.sub("", name)) or name
+    return spaced(UNIT.sub("", name)) or name
 
 
-def _spaced(name: str) -> str:
+def spaced(name: str) -> str:
     """A code such as `Q12` keeps its capital."""
     parts = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).split()
     return " ".join(x if re.fullmatch(r"[A-Z]+\d+", x) else x.lower() for x in parts)

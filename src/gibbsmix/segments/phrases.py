@@ -7,20 +7,14 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from gibbsmix.segments.subjects import Subject
+
 PLAIN_FACT = 0.95
 """The share of a segment that must have a value for its name to state it."""
 _COUNT = re.compile(r"^(num|n|number of|number|count of) ")
 _YES, _NO = {"yes", "y", "true", "1"}, {"no", "n", "false", "0"}
 _MANY = 4
 """Two children are more than one, and are not many."""
-
-
-class Subject(NamedTuple):
-    """A column, as a name speaks of it."""
-
-    name: str
-    words: str
-    kind: str
 
 
 class Size(IntEnum):
@@ -107,8 +101,18 @@ def fact_label(subject: Subject, value: float) -> str:
     return ""
 
 
-def yes_among(levels: Iterable[object]) -> int:
+def answer_label(subject: Subject, median: float, usual: float, level: int) -> str:
+    """For a rating in words: the median answer, or where the table has the same, its lean."""
+    own = subject.answer(median)
+    if level and not (own != subject.answer(usual) and (median - usual) * level > 0):
+        own = f"towards {subject.answer(subject.ends[level > 0])}"
+    return f"{subject.words}: {own.replace('“', '').replace('”', '')}"
+
+
+def yes_among(subject: Subject, levels: Iterable[object]) -> int:
     """The position of yes among a flag's levels, or −1 if they are not those of a flag."""
+    if subject.yes in (levels := list(levels)):
+        return levels.index(subject.yes)
     plain = [str(level).casefold() for level in levels]
     yes = (place for place, level in enumerate(plain) if level in _YES)
     return next(yes, -1) if {*plain} <= _YES | _NO else -1
@@ -117,8 +121,8 @@ def yes_among(levels: Iterable[object]) -> int:
 def category_label(subject: Subject, level: object, levels: Iterable[object]) -> str:
     """Such as "contract monthly" or "no partner"."""
     spelled, value = subject.words, str(level)
-    if yes_among(levels) >= 0 or value.casefold() in ("yes", "no", "0"):
-        return spelled if value.casefold() in _YES else f"no {spelled}"
+    if yes_among(subject, levels) >= 0 or value.casefold() in ("yes", "no", "0"):
+        return spelled if value == subject.yes or value.casefold() in _YES else f"no {spelled}"
     plain = value.replace("_", " ").lower()
     return plain if plain.startswith(f"{spelled} ") else f"{spelled} {value}"
 

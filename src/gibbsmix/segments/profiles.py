@@ -11,14 +11,12 @@ from gibbsmix.segments import naming
 from gibbsmix.segments.amounts import find_amounts, names_revenue
 from gibbsmix.segments.lifts import find_lifts
 from gibbsmix.segments.members import QUARTILES, Members
-from gibbsmix.segments.phrases import Subject
-from gibbsmix.segments.phrases import spell as spell
+from gibbsmix.segments.response_level import batteries, level_traits
+from gibbsmix.segments.subjects import Subject, subjects
 from gibbsmix.segments.traits import category_traits, quantity_traits
 from gibbsmix.tables.read.values import as_floats, from_days
 from gibbsmix.tables.table import Table
 
-WORKING_KINDS = "error", "axis"
-"""The kinds of column that serve the model, and say nothing of who a customer is."""
 _MOST_LEVELS = 8
 _CORRELATED_ROWS = 2000
 """Enough to see that two columns say the same."""
@@ -51,40 +49,46 @@ def describe(table: Table, labels: Ints, count: int, weights: Floats | None) -> 
         if not np.isnan(shares := members.shares(as_floats(table.frame[name]))).all()
     }
     amounts = [name for name in amounts if f"{name} share" in figures]
-    ranks, traits, sample = {}, [], {}
-    subjects, kinds = naming.subjects([*map(str, table.frame)]), table.decisions["kind"]
+    ranks, traits, sample, spoken = {}, {}, {}, subjects(table)
+    some = slice(None, None, math.ceil(len(labels) / _CORRELATED_ROWS))
     for key, column in table.frame.items():
-        name, some = str(key), column[:: math.ceil(len(column) / _CORRELATED_ROWS)]
-        dated = pd.api.types.is_datetime64_any_dtype(column)
-        subject = Subject(name, subjects[name], "date" if dated else str(kinds[name]))
-        if isinstance(column.dtype, pd.CategoricalDtype):
+        name, subject = str(key), spoken.get(str(key))
+        if subject and isinstance(column.dtype, pd.CategoricalDtype):
             figures |= _level_shares(name, column, members)
-            found, some = category_traits(subject, column, members), some.cat.codes
+            found, column = category_traits(subject, column, members), column.cat.codes
         else:
             quartiles = members.quartiles(as_floats(column))
             figures |= _quartiles(name, column, quartiles)
-            if subject.kind == "share":
+            if not subject or subject.kind == "share":
                 continue
             found = quantity_traits(subject, column, members, quartiles)
             if name in modelled:
                 ranks[name] = found.ranking
-        if subject.kind not in WORKING_KINDS:
-            priority = _REVENUE if names_revenue(name) else 1.0
-            if name not in modelled:
-                priority *= _DERIVED if subject.kind == "duplicate" else _DESCRIBING
-            traits.append(found._replace(priority=priority * _PER_WORD ** subject.words.count(" ")))
-            sample[name] = as_floats(some)
+        traits[name] = found._replace(priority=_priority(subject, name in modelled))
+        sample[name] = as_floats(column.iloc[some])
+    for battery in (each := batteries(table, spoken)):
+        name = "level" if len(each) == 1 else f"level of {battery.title}"
+        figures[name], key = members.means(battery.levels)[:-1], battery.title
+        level = level_traits(battery, members, is_whole_table=len(battery.items) == len(modelled))
+        for item in battery.items:
+            traits[item.name] = traits[item.name].unless(level)
+        traits[key], sample[key] = level, battery.levels[some]
     for mix in table.encoding.mixes:
-        lifts = find_lifts(mix, table.frame, members)
+        lifts, key = find_lifts(mix, table.frame, members), mix.parts[0]
         figures, ranks = figures | lifts.figures, ranks | lifts.ranks
-        traits.append(lifts.traits)
-        sample[mix.parts[0]] = np.zeros(len(some))  # No other column says the same.
+        traits[key], sample[key] = lifts.traits, 0.0 * labels[some]  # No column says the same.
     likeness = pd.DataFrame(sample).rank().corr().fillna(0).to_numpy() ** 2
-    chosen = naming.choose(traits, likeness)
-    apart = ["; ".join(one.evidence[s] for one in own) for s, own in enumerate(chosen)]
+    chosen = naming.choose([*traits.values()], likeness)
+    apart = ["; ".join(filter(None, (x.evidence[s] for x in own))) for s, own in enumerate(chosen)]
     index = pd.RangeIndex(count)
     frames = pd.DataFrame(figures, index), pd.DataFrame(ranks, index)
-    return Description(*frames, naming.names(chosen, traits), apart, amounts)
+    return Description(*frames, naming.names(chosen, [*traits.values()]), apart, amounts)
+
+
+def _priority(subject: Subject, is_modelled: bool) -> float:
+    role = 1.0 if is_modelled else _DERIVED if subject.kind == "duplicate" else _DESCRIBING
+    brevity = _PER_WORD ** naming.words(subject.name).count(" ")
+    return role * brevity * (_REVENUE if names_revenue(subject.name) else 1.0)
 
 
 def _quartiles(name: str, column: pd.Series, quartiles: Floats) -> dict[str, Any]:

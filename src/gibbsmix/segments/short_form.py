@@ -16,7 +16,6 @@ from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.segments import drift
 from gibbsmix.segments.handover.questions import Chooser
 from gibbsmix.segments.handover.scorecard import Scorecard, inputs_of
-from gibbsmix.segments.profiles import WORKING_KINDS
 from gibbsmix.segments.record import Segmentation
 from gibbsmix.tables.encode.encoding import Encoding
 
@@ -78,8 +77,7 @@ class Forms:
         people = np.arange(len(rows)) if gate.people is None else pd.factorize(gate.people)[0]
         self._folds = np.random.default_rng(0).permutation(people.max() + 1)[people] % _FOLDS
 
-        kinds = fitted.table.decisions["kind"]
-        asked = (x for x in (*encoding.scales, *encoding.levels) if kinds[x] not in WORKING_KINDS)
+        asked = (x for x in (*encoding.scales, *encoding.levels) if x in fitted.frame)  # No axis.
         # The weight of a flag that a few have would tell their segments.
         self._inputs = [
             one

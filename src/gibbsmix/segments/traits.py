@@ -14,7 +14,8 @@ from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.segments import phrases
 from gibbsmix.segments.members import Members
 from gibbsmix.segments.naming import Traits
-from gibbsmix.segments.phrases import Size, Subject, spell
+from gibbsmix.segments.phrases import Size, spell
+from gibbsmix.segments.subjects import Subject
 from gibbsmix.tables.read.values import as_floats, from_days
 
 _LEVELS = (0.15, 0.4, 0.6, 0.85)
@@ -77,6 +78,7 @@ def quantity_traits(
     """For numbers or dates, with their `Members.quartiles`."""
     values, (usual, lower, upper) = as_floats(column), quartiles[-1]
     ends = np.nanmin(values, initial=np.inf), np.nanmax(values, initial=-np.inf)
+    ends = subject.ends if subject.kind == "rating" else ends
     ruler, percentiles = _Ruler(subject, *ends, upper - lower), members.percentiles(values)
     levels = _levels(percentiles, has_pile=usual == lower)
     contrasts = _contrasts(subject, values, members, quartiles[:, 0], levels)
@@ -85,6 +87,9 @@ def quantity_traits(
         (median, low, high), size = quartiles[segment], ruler.word_size(contrast)
         label = phrases.level_label(subject, contrast.own, level, size)
         text = _in_figures(subject, contrast, percentiles[segment])
+        if subject.answers:
+            label = phrases.answer_label(subject, median, usual, level)
+            text = _in_answers(subject, values, members, segment, level or 1)
         if level:
             holds, force[segment] = not (contrast.own - contrast.other) * level <= 0, _FORCES[size]
         else:
@@ -134,6 +139,12 @@ def _in_figures(subject: Subject, contrast: _Contrast, percentile: float) -> str
     if np.isnan(pair).any():
         return f"{subject.name} at percentile {100 * percentile:.0f} on average"
     return f"{contrast.statistic} {subject.name} {own} against {other} {contrast.others}"
+
+
+def _in_answers(subject: Subject, values: Floats, members: Members, segment: int, side: int) -> str:
+    box = subject.box(int(np.sign(side)))
+    shares = members.rates(np.where(np.isnan(values), np.nan, np.isin(values, box)))[[segment, -1]]
+    return _in_shares(subject, subject.either(box), *shares) * bool(np.isfinite(shares).all())
 
 
 def _in_shares(subject: Subject, value: object, share: float, overall: float) -> str:
