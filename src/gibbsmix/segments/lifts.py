@@ -13,6 +13,8 @@ from gibbsmix.tables.shares.mix import POOLED, Mix, as_shares, labels
 
 _MORE, _LESS = 1.15, 0.7
 """An index beyond these is worth a word."""
+_ENOUGH = 3.0
+"""An index that says enough by itself."""
 _CHANCE = 3.0
 """In standard errors. Among hundreds of parts, some differ by two in any segment."""
 _THIRD = 0.5
@@ -63,10 +65,12 @@ def _named(index: Floats, telling: Floats) -> list[int]:
     """Two or three parts that a segment has more of. One that it has less of can fill a place."""
     ordered = [int(k) for k in np.argsort(-telling, kind="stable") if telling[k] > 0]
     more = [k for k in ordered if index[k] >= _MORE][:3]
-    if len(more) < 2:
+    if len(more) < 2 and not (index[more] >= _ENOUGH).any():
         return more + [k for k in ordered if index[k] <= _LESS][:1]
     return more if telling[more[-1]] >= _THIRD * telling[more[0]] else more[:2]
 
 
 def _times(index: float) -> str:
+    if index < 0.05:
+        return "hardly any" if index else "no"
     return f"{index:.0f}×" if index >= 10 else f"{index:.1f}×"

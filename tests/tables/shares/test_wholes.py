@@ -22,11 +22,12 @@ def others(rows=200):
         SHARES,
         SHARES.round(2),
         (100 * SHARES).round().astype(int),
+        (100 * SHARES).map("{:.1f}%".format),
         SHARES.replace(0, np.nan),
         SHARES.mask(SHARES.index.to_series() % 5 == 0, 0.0, axis=0),
         SHARES.head(11),
     ],
-    ids=["exact", "rounded", "percent", "blanks", "some buy nothing", "few rows"],
+    ids=["exact", "rounded", "percent", "text", "blanks", "some buy nothing", "few rows"],
 )
 def test_parts_are_found_however_they_are_written(written):
     assert find_wholes(written, {}, raw=False) == [PARTS]

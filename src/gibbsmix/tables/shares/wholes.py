@@ -1,5 +1,7 @@
 """Which columns are parts of one whole: those that were asked for, or that sum to 1 or 100."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,9 @@ from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Option
 from gibbsmix.core.subsets import spread_rows
-from gibbsmix.tables.read import values
+from gibbsmix.tables.read.labels import as_text
+from gibbsmix.tables.read.numerals import holds_numbers
+from gibbsmix.tables.read.values import as_numbers
 from gibbsmix.tables.shares.mix import POOLED
 
 _SAMPLED_ROWS = 1000
@@ -48,8 +52,14 @@ def find_wholes(source: pd.DataFrame, requests: dict[str, str], raw: bool) -> li
 
 def _numbers(sample: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """The numeric ones of these columns. A pivot table leaves a blank where there is none."""
-    numeric = [name for name in names if values.is_numeric(sample[name])]
-    return pd.DataFrame({name: values.as_numbers(sample[name]) for name in numeric}).fillna(0)
+    numbers = {}
+    for name in names:
+        column = sample[name]
+        is_text = column.dtype.kind == "O" and column.dtype != "category"
+        if column.dtype.kind in "iuf" or (is_text and holds_numbers(as_text(column), False)):
+            with suppress(InputError):  # The column's own decision will name the cell.
+                numbers[name] = as_numbers(column)
+    return pd.DataFrame(numbers).fillna(0)
 
 
 def _adding_up(numbers: pd.DataFrame) -> list[list[str]]:
