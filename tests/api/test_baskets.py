@@ -110,5 +110,17 @@ def test_rules_and_reasons_speak_of_shares(of_counts):
 def test_a_refit_keeps_the_numbers_and_the_rest_of_the_fit_works(fit, segments, table, tmp_path):
     assert fit.segments(like=segments).names == segments.names
     assert len(fit.segments(3, outcome=table["aisle: wine"] * table["spend"] ** 0.5)) == 3
+    np.testing.assert_allclose(fit.sample(5).sum(axis=1), 1)
     fit.report(tmp_path / "report.html")
     assert segments.names[1] in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_sparse_baskets_of_many_products_keep_their_groups_in_the_query():
+    rng, types = np.random.default_rng(0), np.arange(600) % 3
+    tastes = np.where(np.arange(150) % 3 == types[:, None], 6.0, 1.0) / (np.arange(150) + 20)
+    items = 3 + rng.lognormal(2.8, 1, 600).astype(int)
+    bought = pd.DataFrame(rng.multinomial(items, tastes / tastes.sum(axis=1, keepdims=True)))
+    segments = short_fit(bought := bought.add_prefix("sku"), columns={"sku*": "share"}).segments()
+    assert adjusted_rand_score(types, segments.labels) > 0.85
+    found = run_query(segments.to_sql(TABLE), bought, "duckdb")
+    assert (found["segment"] == segments.labels).mean() > 0.98

@@ -212,7 +212,10 @@ class Population:
             seed: By default the fit's.
 
         Returns:
-            The modelled columns, rounded and clipped as the table's are.
+            The modelled columns, rounded and clipped as the table's are. Parts of a whole are
+            shares.
         """
         rng = self.posterior.rng("sample") if seed is None else np.random.default_rng(seed)
-        return self.posterior.table.encoding.decode(*self.mixtures.sample(check_count("n", n), rng))
+        encoding = self.posterior.table.encoding
+        rows = encoding.decode(*self.mixtures.sample(check_count("n", n), rng))
+        return rows.join([mix.tastes(rows) for mix in encoding.mixes])[encoding.modelled]

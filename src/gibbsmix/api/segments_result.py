@@ -195,9 +195,16 @@ class Segments(Segmentation):
 
     def _scorecard(self) -> Scorecard:
         if self.scorecard is None:
-            labels = self.numbers.searchsorted(self.fitted("query").labels)
-            columns = self._scored_columns()
-            self.scorecard = fit_scorecard(columns, labels, self.encoding, self.predict_proba)
+            fitted, columns = self.fitted("query"), self._scored_columns()
+
+            def predict(rows: pd.DataFrame) -> pd.DataFrame:
+                # A best guess between two narrow groups is a light shopper's, and not a true value.
+                for mix in self.encoding.mixes:
+                    rows = mix.as_observed(rows, fitted.frame)
+                return self.predict_proba(rows)
+
+            labels = self.numbers.searchsorted(fitted.labels)
+            self.scorecard = fit_scorecard(columns, labels, self.encoding, predict)
         return self.scorecard
 
     def predict(self, data: Any) -> Any:

@@ -68,10 +68,10 @@ class Mix:
         return [*self.parts, *filter(None, [self.size and self.size.column])]
 
     def read(self, frame: pd.DataFrame) -> dict[str, Floats]:
-        """The sources of new data, and what is made of them. Nothing, if it has only axes."""
+        """The sources of new data, and what is made of them. It may have axes in their place."""
         names = list(frame.columns)
         if self.axes[0].name in names and match_name(self.parts[0], names) is None:
-            return {}
+            return {self.error: as_numbers(frame[self.error])} if self.error in names else {}
         if self.parts[-1].endswith(POOLED) and self.parts[-1] in names:
             frame = self._pooled_as_fitted(frame)
             names = list(frame.columns)
@@ -102,6 +102,12 @@ class Mix:
             made.append(axes / (1 + odds) if shrunk else [*axes, np.sqrt(self.signal * odds)])
         names = *(axis.name for axis in self.axes), self.error
         return dict(zip(names, np.hstack(made), strict=False))
+
+    def as_observed(self, guesses: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
+        """From best guesses w y to y and its error, for a row of the median size among `like`."""
+        odds = np.median(noise_odds(self.size, like, as_shares(like[self.parts])[1]))
+        axes = {axis.name: guesses[axis.name] * (1 + odds) for axis in self.axes}
+        return guesses.assign(**axes, **{self.error: np.sqrt(self.signal * odds)})
 
     def tastes(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The shares that true values of the axes stand for."""
