@@ -26,7 +26,6 @@ nav:
   - Guides:
       - Segmenting customers: segments.md
       - From order lines to the CRM: crm.md
-      - Segments by what people buy: baskets.md
       - What a campaign did: campaigns.md
       - Tables: tables.md
       - Choosing and comparing priors: priors.md
