@@ -13,9 +13,9 @@ from gibbsmix.core.cells import Cells
 from gibbsmix.kernels.gaussian import hyperparameters
 from gibbsmix.sampler.chain.iteration import Moves
 from gibbsmix.sampler.runs.stopping import Settings, begin
-from gibbsmix.tables.decide.people import People
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.encode.scales import Scale
+from gibbsmix.tables.people import People
 from gibbsmix.tables.table import Table, prepare
 from tests.reference import Base, assert_chain_mean, together
 

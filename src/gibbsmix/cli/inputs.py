@@ -10,8 +10,8 @@ from gibbsmix.api.short_form_result import ShortForm
 from gibbsmix.cli.options import Reading
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Option
-from gibbsmix.tables.decide.requests import REQUESTS
 from gibbsmix.tables.names import expand, match_name
+from gibbsmix.tables.requests import REQUESTS
 
 
 def load_model(path: Path) -> Segments | ShortForm:

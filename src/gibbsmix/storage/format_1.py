@@ -16,7 +16,7 @@ import numpy as np
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.files import Contents
 from gibbsmix.storage.tables import frame_from_bytes, frame_to_bytes
-from gibbsmix.tables.decide.people import find_people
+from gibbsmix.tables.people import find_people
 
 Parts = dict[str, Contents]
 Arrays = dict[str, Any]

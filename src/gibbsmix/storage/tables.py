@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from gibbsmix.core.files import Contents
 from gibbsmix.core.messages import Message, Option
-from gibbsmix.tables.decide.people import People
 from gibbsmix.tables.encode.encoding import Encoding
+from gibbsmix.tables.people import People
 from gibbsmix.tables.table import Table
 
 

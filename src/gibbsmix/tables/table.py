@@ -17,21 +17,20 @@ from gibbsmix.tables import limits
 from gibbsmix.tables.decide.categories import UNRELATED
 from gibbsmix.tables.decide.columns import decide_columns
 from gibbsmix.tables.decide.evidence import Evidence
-from gibbsmix.tables.decide.ids import choose_id
-from gibbsmix.tables.decide.people import People, find_people
-from gibbsmix.tables.decide.requests import Columns as Columns
-from gibbsmix.tables.decide.requests import Errors as Errors
-from gibbsmix.tables.decide.requests import find_errors, find_requests
 from gibbsmix.tables.decide.screening import screen
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.encode.fitting import fit_encoding
 from gibbsmix.tables.hints import hints_owner, names_id
 from gibbsmix.tables.names import find_column
+from gibbsmix.tables.people import People, choose_id, find_people
 from gibbsmix.tables.read.extra_rows import ends_in_sums
 from gibbsmix.tables.read.sources import as_frame, is_path, row_ids
+from gibbsmix.tables.requests import Columns as Columns
+from gibbsmix.tables.requests import Errors as Errors
+from gibbsmix.tables.requests import find_errors, find_requests, split_orders
 from gibbsmix.tables.shares.fitting import beside_shares, with_mixes
 from gibbsmix.tables.shares.wholes import find_wholes
-from gibbsmix.tables.surveys.reading import describe_survey, find_ratings, split_orders, with_codes
+from gibbsmix.tables.surveys.reading import describe_survey, find_ratings, with_codes
 
 _REPEATS = (
     "Every row is fitted as if it were another customer, which makes false clusters: keep one row "

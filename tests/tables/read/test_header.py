@@ -131,3 +131,9 @@ def test_the_questions_below_short_names_are_kept(tmp_path):
         "Q1": "Your age?",
         "Q3": "Where to?",
     }
+
+
+@pytest.mark.parametrize("rule", [",-,,", "---,---,---,---"])
+def test_a_row_of_dashes_is_no_customer(tmp_path, rule):
+    (tmp_path / "table.csv").write_text(f"id,age,visits,city\n{rule}\n{BODY}")
+    assert gm.read(tmp_path / "table.csv").age.tolist() == list(range(20, 32))

@@ -81,6 +81,7 @@ def test_do_not_know_is_missing(words, unsure):
     table = prepare(worded(words).mask(is_unsure, unsure))
     np.testing.assert_array_equal(table.frame.isna(), is_unsure)
     assert order_of(table) in (words, words[::-1])
+    assert f"{unsure!r} taken as missing" in table.decisions.reason["q0"]
 
 
 def test_an_ordered_category_keeps_its_own_order_even_alone():

@@ -6,7 +6,7 @@ from gibbsmix.core.errors import DataWarning, InputError, warn
 from gibbsmix.core.messages import Message, Option
 from gibbsmix.tables.decide.categories import review_categories
 from gibbsmix.tables.decide.decision import Decision, modelled
-from gibbsmix.tables.decide.derived import CURVED, EXACT, STRAIGHT, find_derived
+from gibbsmix.tables.decide.derived import CURVED, EXACT, STRAIGHT, Formula, find_derived
 from gibbsmix.tables.decide.evidence import Evidence
 from gibbsmix.tables.decide.kinds import decide
 from gibbsmix.tables.hints import error_of
@@ -26,12 +26,16 @@ def decide_columns(columns: dict[str, Evidence], raw: bool) -> dict[str, Decisio
             if columns[name].written == "numbers" and alone[name].kind != "flag"
         }
     stated = {name for name in asked if columns[name].request != "model"}
-    decisions |= _sums(decisions, asked, stated)
-    formulas = {} if raw else find_derived(modelled(decisions, "f"), asked, CURVED)
-    for name, (sources, formula) in formulas.items():
-        follows = "follows closely" if formula.tolerance > EXACT else "follows"
-        cause = f"{follows} from {', '.join(map(repr, sources))}"
-        decisions[name] = decisions[name].describing(cause, "duplicate")
+    # A copy or an exact sum pulls all rows into one cluster, so only a stated kind keeps it in.
+    searches = [(asked, STRAIGHT)] if asked != stated else []
+    searches += [(stated, STRAIGHT)] if raw else [(stated, STRAIGHT), (asked, CURVED)]
+    for kept, formulas in searches:
+        for name, how in find_derived(modelled(decisions, "f"), kept, formulas).items():
+            decisions[name] = _derived(decisions[name], *how)
+            if name in asked:
+                cause = f"column {name!r} follows exactly from {', '.join(map(repr, how[0]))}"
+                remedy = "To model it even so, give its kind: ", Option("columns", {name: "amount"})
+                warn(DataWarning(f"{cause}, so it is not modelled", *remedy))
     _check_something_modelled(decisions)
     return decisions
 
@@ -52,24 +56,12 @@ def _standard_errors(
     return {} if raw else changed
 
 
-def _sums(decisions: dict[str, Decision], asked: set[str], stated: set[str]) -> dict[str, Decision]:
-    """A copy or an exact sum pulls all rows into one cluster. Only a stated kind keeps it in."""
-    numbers, changed = modelled(decisions, "f"), {}
-    for kept in dict.fromkeys([frozenset(asked), frozenset(stated)]):
-        numbers = {name: column for name, column in numbers.items() if name not in changed}
-        for name, (sources, _) in find_derived(numbers, set(kept), STRAIGHT).items():
-            listing = ", ".join(map(repr, sources))
-            cause = f"follows exactly from {listing}"
-            if name in asked:
-                remedy = "To model it even so, give its kind: ", Option("columns", {name: "amount"})
-                warn(DataWarning(f"column {name!r} {cause}, so it is not modelled", *remedy))
-            changed[name] = Decision(
-                "duplicate", Message(f"the same as {listing}, but for any unit")
-            )
-            if len(sources) > 1:
-                reason = Message(f"{cause}; describes segments")
-                changed[name] = Decision("duplicate", reason, "describe", numbers[name])
-    return changed
+def _derived(decision: Decision, sources: list[str], formula: Formula) -> Decision:
+    listing = ", ".join(map(repr, sources))
+    if formula in STRAIGHT and len(sources) == 1:
+        return Decision("duplicate", Message(f"the same as {listing}, but for any unit"))
+    how = "exactly " if formula in STRAIGHT else "closely " if formula.tolerance > EXACT else ""
+    return decision.describing(f"follows {how}from {listing}", "duplicate")
 
 
 def _check_something_modelled(decisions: dict[str, Decision]) -> None:

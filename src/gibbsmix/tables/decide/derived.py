@@ -80,25 +80,21 @@ def find_derived(
         return {}
     names, rows = list(columns), spread_rows(len(next(iter(columns.values()))), _SAMPLE_ROWS)
     plain = np.column_stack([column.to_numpy()[rows] for column in columns.values()])
-    logs = np.where(
-        (plain < 0).mean(axis=0) <= 0.02, np.log(np.where(plain > 0, plain, np.nan)), plain
-    )
+    is_amount = (plain < 0).mean(axis=0) <= 0.02
+    logs = np.where(is_amount, np.log(np.where(plain > 0, plain, np.nan)), plain)
     views = {"plain": plain, "logs": logs, "ranks": pd.DataFrame(plain).rank().to_numpy()}
     found, free = {}, list(range(len(names)))
     for formula in formulas:
-        view = views[formula.view]
-        for members in _suspects(view, free, formula):
+        for members in _suspects(views[formula.view], free, formula):
             unasked = [one for one in members if names[one] not in kept]
-            if len(members) == 2 and unasked:  # A function has no more values than its argument.
-                last = max(unasked, key=lambda one: _coarseness(names[one], plain[:, one], one))
-                members = [last, sum(members) - last]
-            if unasked and _holds(views, members, formula):
-                last = (
-                    members[0]
-                    if len(members) == 2
-                    else max(unasked, key=lambda one: _lateness(names, plain, view, one, members))
-                )
-                found[names[last]] = [names[one] for one in sorted(members) if one != last], formula
+            # Of a pair, only the one that looks computed is tried as the target.
+            if not unasked or (members[2:] and not _holds(views, members, formula)):
+                continue
+            signs = {one: _signs(names[one], views, one, members, formula) for one in unasked}
+            last = max(unasked, key=lambda one: (*signs[one], one))
+            sources = sorted({*members} - {last})
+            if members[2:] or _holds(views, [last, *sources], formula):
+                found[names[last]] = [names[one] for one in sources], formula
                 free.remove(last)
     return found
 
@@ -205,32 +201,22 @@ def _holds_locally(cells: Floats, predicted: Floats) -> bool:
     return bool(np.quantile(misses, 0.75) <= 0.7 * np.quantile(steps, 0.75))
 
 
-def _coarseness(name: str, values: Floats, position: int) -> tuple[bool, int, int]:
-    return hints_computed(name), -len(Tally.of(values).values), position
-
-
-def _lateness(
-    names: list[str], plain: Floats, view: Floats, column: int, members: list[int]
+def _signs(
+    name: str, views: dict[str, Floats], column: int, members: list[int], formula: Formula
 ) -> tuple[Any, ...]:
-    """How likely a column is the one that was computed: by its name, its rounding or its fit."""
-    members = [column, *(one for one in members if one != column)]
-    missed, cells, predicted = _try(view, members, Formula("", 3 if len(members) <= 4 else 1))
+    """The signs, strongest first, that this member of a relation is the one that was computed."""
+    plain, members = views["plain"], [column, *(one for one in members if one != column)]
+    if len(members) == 2:  # A function has no more different values than its argument.
+        return hints_computed(name), -len(Tally.of(plain[:, column]).values)
+    missed, cells, predicted = _try(views[formula.view], members, formula._replace(slips=_SLIPS))
     if missed > _NEAR:
         return False, -missed
-    is_logged = not np.array_equal(view[:, column], plain[:, column], equal_nan=True)
+    is_logged = not np.array_equal(views[formula.view][:, column], plain[:, column], equal_nan=True)
     misses = np.abs(cells[:, 0] - predicted) * (np.exp(cells[:, 0]) if is_logged else 1)
     step, *steps = (Tally.of(plain[:, one]).decimal_step for one in members)
     # Only the computed column is off by just its own rounding, which is up to half a step.
     is_rounded = 0.3 * step < np.quantile(misses, 1 - _SLIPS) < 0.7 * step if step else all(steps)
     # A total rises with each of the others, and a gap in any of them is a gap in it.
     slopes = np.linalg.lstsq(standardised(cells[:, 1:]), standardised(cells[:, :1]))[0]
-    gaps = np.isnan(plain[:, column]).sum()
-    return (
-        True,
-        hints_computed(names[column]),
-        is_rounded,
-        gaps,
-        (slopes > 0).all(),
-        -round(missed, 6),
-        column,
-    )
+    gaps, is_total = np.isnan(plain[:, column]).sum(), (slopes > 0).all()
+    return True, hints_computed(name), is_rounded, gaps, is_total, -round(missed, 6)

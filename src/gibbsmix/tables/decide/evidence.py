@@ -10,12 +10,12 @@ from gibbsmix.core.arrays import Ints
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.privacy import CROWD
 from gibbsmix.tables.decide.codes import are_labels, missing_codes
-from gibbsmix.tables.decide.people import People
-from gibbsmix.tables.decide.requests import LABEL_KINDS, NUMERIC_KINDS, TO_MODEL
 from gibbsmix.tables.decide.tally import Tally
 from gibbsmix.tables.limits import MAX_VALUE
 from gibbsmix.tables.names import name_cell
+from gibbsmix.tables.people import People
 from gibbsmix.tables.read import dates, labels, values
+from gibbsmix.tables.requests import LABEL_KINDS, NUMERIC_KINDS, TO_MODEL
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from gibbsmix.core.privacy import CROWD
 from gibbsmix.tables.decide.tally import Tally
-from gibbsmix.tables.hints import hints_id, hints_owner, names_id, names_name_part, names_row_number
+from gibbsmix.tables.hints import hints_id, hints_owner, names_id
 from gibbsmix.tables.read.dates import holds_dates
 from gibbsmix.tables.read.labels import EMAIL, as_ids, sample
 
@@ -15,8 +15,6 @@ _MANY = 20
 """With fewer different values, a column that only may be an id is a category."""
 _PHONE = r"\+\d[\d ().-]{7,}|(1[ -])?\(?\d{3}\)?[ .-]?\d{3}[ .-]\d{4}|\(?0\d{1,4}\)?[ /-][\d -]{6,}"
 _TOKEN = r"[A-Za-z]{1,8}[-_ ]?\d{3,}|[0-9a-fA-F-]{16,}"
-_OWNERS = ("person", "account", "name", None)
-"""Whose ids tell people apart, best first. None is an id whose name does not say."""
 
 
 def identifies(column: pd.Series) -> bool:
@@ -41,39 +39,6 @@ def identifies(column: pd.Series) -> bool:
         (may_be and (owner or cells.str.fullmatch(_TOKEN).all()), _MANY),
     )
     return any(sign and len(cells) >= fewest for sign, fewest in signs)
-
-
-def person_columns(frame: pd.DataFrame, id: str | None) -> list[str]:
-    """The id that best tells people apart, or else the parts of their names."""
-    is_ours = id is None or hints_owner(id) == "event" or names_row_number(id)
-    if id is not None and not is_ours and (hints_owner(id) or not frame[id].is_unique):
-        return [id]
-    owners = {str(name): hints_owner(str(name)) for name in frame}
-    ids = [n for n in owners if owners[n] in _OWNERS and identifies(frame[n])]
-    parts = [name for name in ids if names_name_part(name)]
-    candidates = [[name] for name in ids if name not in parts] + [parts] * (len(parts) > 1)
-
-    def rank(names: list[str]) -> tuple[int, bool, bool, int]:
-        owner, distinct = owners[names[0]], len(frame[names].drop_duplicates())
-        # Two people may share a name, so it counts only where it plainly repeats.
-        is_doubtful = owner == "name" and not CROWD <= distinct <= len(frame) / 2
-        place = len(_OWNERS) if is_doubtful else _OWNERS.index(owner)
-        return place, names != [id], not names_id(names[0]), -distinct
-
-    candidates += [] if id is None or is_ours else [[id]]
-    best = min(candidates, key=rank, default=[])
-    return best if best and rank(best)[0] < len(_OWNERS) else []
-
-
-def choose_id(ids: pd.DataFrame, requests: dict[str, str]) -> str | None:
-    """The id that names the rows: one that was asked for, or is unique and has no gaps."""
-
-    def flaws(name: str) -> tuple[bool, ...]:
-        is_sound = len(ids.columns) == 1 or as_ids(ids[name]).nunique() == len(ids)
-        is_asked, is_ours = requests.get(name) == "id", names_row_number(name)
-        return not is_asked, is_ours, not is_sound, not names_id(name), not hints_id(name)
-
-    return min(ids.columns, key=flaws, default=None)
 
 
 def are_handed_out(name: str, tally: Tally) -> bool:

@@ -12,10 +12,10 @@ from gibbsmix.tables import hints
 from gibbsmix.tables.decide import ids
 from gibbsmix.tables.decide.decision import Decision, Role
 from gibbsmix.tables.decide.evidence import Evidence
-from gibbsmix.tables.decide.requests import LABEL_KINDS, NUMERIC_KINDS
 from gibbsmix.tables.decide.tally import Tally
 from gibbsmix.tables.read.dates import are_calendar_words
 from gibbsmix.tables.read.labels import are_yes_and_no
+from gibbsmix.tables.requests import LABEL_KINDS, NUMERIC_KINDS
 
 _MOST_LEVELS = 20
 """A category with more describes by default: every cluster has to learn each level's share."""

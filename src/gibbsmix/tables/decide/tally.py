@@ -61,7 +61,3 @@ class Tally(NamedTuple):
             if (np.abs(steps - np.rint(steps)) <= 1e-14 * np.abs(steps)).all():
                 return float(f"1e{place}")
         return 0.0
-
-    def mirrored(self) -> "Tally":
-        """The tally of the negated values."""
-        return Tally(-self.ordered[::-1], -self.values[::-1], self.counts[::-1])

@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.cells import Cells
-from gibbsmix.core.errors import DataWarning, InputError, warn
+from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Option
 from gibbsmix.tables.encode.scales import Scale
 from gibbsmix.tables.encode.transforms import Transform
-from gibbsmix.tables.hints import hints_owner, names_id
-from gibbsmix.tables.names import find_name, match_name, name_cell
-from gibbsmix.tables.read.dates import Calendar, as_dates, is_day_first
+from gibbsmix.tables.names import find_name, name_cell
+from gibbsmix.tables.read import new_data
+from gibbsmix.tables.read.dates import Calendar
 from gibbsmix.tables.read.labels import as_labels, level_codes
-from gibbsmix.tables.read.sources import as_frame, is_path, is_unnamed, row_ids
+from gibbsmix.tables.read.sources import as_frame, is_path, is_unnamed
 from gibbsmix.tables.read.values import as_floats, as_numbers, from_days
 from gibbsmix.tables.shares.mix import Mix
 from gibbsmix.tables.surveys.survey import Survey, as_points
@@ -26,8 +26,6 @@ _CHUNK_ROWS = 1 << 14
 """Rows encoded at a time: few enough for the cache, where columns are interleaved."""
 _FAR = 1e6
 """A noisy cell is a point however far out, since its error may be as large, up to this."""
-_ABSENT = "(absent)"
-"""Fills a category that new data lacks. No model lists it, so it is integrated out."""
 _PLAIN_FIELDS = ("id", "raw", "inputs", "exclusive", "errors", "headers", "recipe")
 """Those that JSON holds as they are."""
 
@@ -116,62 +114,25 @@ class Encoding:
         return replace(self, scales=scales, levels=levels, inputs=names, errors={}, mixes=mixes)
 
     def select(self, data: Any) -> tuple[pd.DataFrame, pd.Index]:
-        """The modelled columns of new data, parsed and under a RangeIndex, and the rows' ids.
-
-        An array has either all the columns of the fitted table or the modelled ones, in its order.
-        """
+        """The modelled columns of new data, parsed and under a RangeIndex, and the rows' ids."""
         frame = as_frame(data)
-        modelled = [*self.scales, *self.levels, *dict.fromkeys(self.errors.values())]
+        needed = [*self.scales, *self.levels, *dict.fromkeys(self.errors.values())]
         if is_unnamed(data):
-            sources = set(self.sources)
-            in_order = [name for name in self.inputs if name in sources] or modelled
-            header = self.inputs if frame.shape[1] == len(self.inputs) else in_order
-            if frame.shape[1] != len(header):
-                raise InputError(
-                    f"the array has {frame.shape[1]} columns and the model needs {len(header)}: "
-                    + ", ".join(header)
-                )
-            frame = frame.set_axis(header, axis=1)
-        names = list(frame.columns)
+            in_order = sorted({*self.sources} & {*self.inputs}, key=self.inputs.index)
+            frame = new_data.with_names(frame, self.inputs, in_order or needed)
         columns: dict[str, Any] = {k: x for mix in self.mixes for k, x in mix.read(frame).items()}
-        absent = [name for name in self.levels if match_name(name, names) is None]
-        if absent and len(absent) < len(modelled):
-            frame = frame.assign(**dict.fromkeys(absent, _ABSENT))
-            cause = f"the data has no column {', '.join(map(repr, absent))}"
-            remedy = "Rows are scored by their other columns, which is less sure"
-            warn(DataWarning(cause, remedy))
-        for name in (name for name in modelled if name not in columns):
+        frame = new_data.with_absent(frame, self.categorical, len(needed))
+        for name in (name for name in needed if name not in columns):
             column = frame[find_name(name, list(frame.columns))]
             if name in self.levels:
                 columns[name] = as_labels(column).array
             elif name in self.dates:
-                # New data may be written otherwise. The fitted order serves where no cell tells.
-                day_first, (fitted, year) = is_day_first(column), self.dates[name]
-                columns[name] = as_dates(
-                    column, fitted if day_first is None else day_first, year
-                ).array
+                columns[name] = self.dates[name].read(column).array
             else:
                 columns[name] = self._numbers(name, column)
         is_file = is_path(data) or frame.attrs.get("numbered", False)
-        return pd.DataFrame(columns, copy=False), self._ids(frame, is_file)
-
-    def _ids(self, frame: pd.DataFrame, is_file: bool) -> pd.Index:
-        """The fitted id column. A file that lacks it may have an id under another name."""
-        names = list(frame.columns)
-        if self.id is not None and (name := match_name(self.id, names)):
-            return row_ids(frame, name).rename(self.id)
-        if self.id is None or not is_file:
-            return frame.index
-        known = {match_name(name, names) for name in (*self.scales, *self.levels)}
-        others = [name for name in names if name not in known and hints_owner(name) != "thing"]
-        others = [name for name in others if names_id(name) or hints_owner(name)]
-        other = min(others, key=lambda n: (n in self.inputs, not names_id(n)), default=None)
-        if frame.index[0] == 0:  # Once for a file, however many chunks it has.
-            instead = f"named by {other!r}" if other else "numbered from the top"
-            cause = f"the file has no column {self.id!r}, so its rows are {instead}"
-            remedy = f"If another column holds the ids, rename it {self.id!r}"
-            warn(DataWarning(cause, remedy))
-        return row_ids(frame, other)
+        ids = new_data.find_ids(frame, self.id, is_file, self.inputs, needed)
+        return pd.DataFrame(columns, copy=False), ids
 
     def _numbers(self, name: str, column: pd.Series) -> Floats:
         words = self.survey.words.get(name)

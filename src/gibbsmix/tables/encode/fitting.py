@@ -9,12 +9,12 @@ from gibbsmix.core.errors import InputError
 from gibbsmix.core.privacy import CROWD
 from gibbsmix.core.subsets import spread_rows
 from gibbsmix.tables.decide.decision import Decision, modelled
-from gibbsmix.tables.decide.people import People
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.encode.numeric import coarse_scale, fit_scale, raw_scale
 from gibbsmix.tables.encode.scales import Scale
 from gibbsmix.tables.encode.skew import find_strata
 from gibbsmix.tables.limits import MAX_LEVELS
+from gibbsmix.tables.people import People
 from gibbsmix.tables.read.values import as_numbers
 
 _SAMPLE_ROWS = 3_000

@@ -73,13 +73,11 @@ def _ends(tally: Tally, kind: str | None) -> tuple[float | None, float | None]:
     if kind == "rating" and tally.is_whole and low >= 0 and high <= 10:
         return low, high  # The points of a scale are nobody's secret.
     is_limit = (tally.counts[[0, -1]] >= CROWD) & (kind in ("rating", "bounded"))
-    floor, ceiling = ties.find_floor(tally), ties.find_ceiling(tally)
+    floor, ceiling = (ties.find_end(tally.values[::way], tally.counts[::way]) for way in (1, -1))
     floor = low if floor is None and is_limit[0] else floor
     ceiling = high if ceiling is None and is_limit[1] else ceiling
-    return (
-        floor,
-        None if floor is not None and ceiling is not None and floor >= ceiling else ceiling,
-    )
+    are_apart = floor is None or ceiling is None or floor < ceiling
+    return floor, ceiling if are_apart else None
 
 
 def _needs_intervals(scale: Scale, tally: Tally) -> bool:

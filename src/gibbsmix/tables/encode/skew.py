@@ -19,6 +19,7 @@ from gibbsmix.core.arrays import Floats
 from gibbsmix.core.subsets import standardised
 from gibbsmix.tables.decide.association import binned
 from gibbsmix.tables.encode.transforms import Transform
+from gibbsmix.tables.limits import MAX_VALUE
 
 _MOST_ROWS = 1_000
 """More rows count as this many, lest heaps at round numbers or a trifling misfit decide."""
@@ -97,8 +98,8 @@ def _cost(ordered: Floats, edges: Floats, transform: Transform) -> float:
     rows = min(len(ordered), _MOST_ROWS)
     ends = np.searchsorted(ordered, edges, "right")
     shares = np.diff(ends, prepend=0, append=len(ordered)) / len(ordered)
-    edges = transform.forward(edges)
-    edges = (edges - edges[0]) / (edges[-1] - edges[0])
+    edges = transform.forward(edges).clip(-MAX_VALUE, MAX_VALUE)
+    edges = (edges - edges[0]) / max(edges[-1] - edges[0], 1e-300)
     places, sds = np.quantile(edges, np.linspace(0, 1, 25)), np.sqrt(shares + 1 / rows)
     edges = np.concatenate([[-np.inf], edges, [np.inf]])[:, None]
 
@@ -107,7 +108,7 @@ def _cost(ordered: Floats, edges: Floats, transform: Transform) -> float:
         means = np.concatenate([-width * _BEYOND, places, 1 + width * _BEYOND])
         chances = np.diff(ndtr((edges - means) / width), axis=0).clip(0)
         weights = nnls(chances / sds[:, None], shares / sds, maxiter=1_000)[0]
-        weights /= weights.sum()
+        weights /= max(weights.sum(), 1e-300)
         fitted = chances @ weights + 1e-9
         information = rel_entr(chances, fitted[:, None]).sum(axis=0) @ weights
         bells = np.sqrt(abs(np.expm1(2 * information)))

@@ -94,26 +94,19 @@ def find_step(tally: Tally) -> tuple[float, float]:
     return step, _shorten(offset, 1e-3 * step) if abs(offset) > _TOLERANCE * step else 0.0
 
 
-def find_floor(tally: Tally) -> float | None:
-    """The value at the low end where rows pile up, if any. A few refunds may lie below it."""
-    stragglers = tally.rows // 100
-    ends = np.cumsum(tally.counts[: stragglers + 1])
-    place = int(np.argmax(tally.counts[: np.searchsorted(ends, stragglers, side="right") + 1]))
-    if 10 * (ends[place] - tally.counts[place]) > tally.counts[place]:
+def find_end(values: Floats, counts: Ints) -> float | None:
+    """The value near the start of these where rows pile up, if any. Refunds may lie beyond it."""
+    rows = counts.sum()
+    ends = np.cumsum(counts[: rows // 100 + 1])
+    place = int(np.argmax(counts[: np.searchsorted(ends, rows // 100, side="right") + 1]))
+    if 10 * (ends[place] - counts[place]) > counts[place]:
         place = 0
-    count, following = tally.counts[place], tally.counts[place + 1 : place + 4]
+    count, following = counts[place], counts[place + 1 : place + 4]
     if count < CROWD or len(following) == 0:
         return None
-    stands_out = count >= 0.005 * tally.rows and count >= 3 * following.max()
-    least_share = 0.01 if tally.values[place] == 0 else 0.03
-    cut_short = count >= least_share * tally.rows and 4 * count >= following[0]
-    return float(tally.values[place]) if stands_out or cut_short else None
-
-
-def find_ceiling(tally: Tally) -> float | None:
-    """The value at the high end where rows pile up, if any."""
-    floor = find_floor(tally.mirrored()) if len(tally.values) < tally.rows else None
-    return None if floor is None else -floor
+    stands_out = count >= 0.005 * rows and count >= 3 * following.max()
+    cut_short = count >= (0.03 if values[place] else 0.01) * rows and 4 * count >= following[0]
+    return float(values[place]) if stands_out or cut_short else None
 
 
 def common_places(tally: Tally) -> Ints:

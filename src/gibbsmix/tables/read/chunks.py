@@ -28,7 +28,9 @@ def text_chunks(rows: Iterator[list[str]], skiprows: int | None) -> Iterator[pd.
     batches = _batches(chain(head[start:], rows), len(names), (skiprows or 0) + start)
     while parts := list(islice(batches, 1 + _CHUNK_CELLS // (_BATCH_ROWS * len(names)))):
         cells = pc.utf8_trim_whitespace(pa.concat_arrays(parts))
-        filled = pc.binary_length(cells).to_numpy().reshape(-1, len(names)).any(axis=1)
+        # A row of nothing but dashes is a rule, or says that there are no units.
+        lengths = pc.binary_length(pc.ascii_ltrim(cells, "-") if len(names) > 1 else cells)
+        filled = lengths.to_numpy().reshape(-1, len(names)).any(axis=1)
         gaps = pc.is_in(cells, pa.array(MISSING)).to_numpy(zero_copy_only=False)
         if len(starts := np.flatnonzero(filled) * len(names)):
             places = (starts + column for column in range(len(names)))

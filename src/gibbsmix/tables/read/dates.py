@@ -44,6 +44,11 @@ class Calendar(NamedTuple):
     latest_year: int | None = None
     """The last year that two digits can mean. None for 49 years from now."""
 
+    def read(self, column: pd.Series) -> pd.Series:
+        """New dates, in the order of day and month that they show, or else in this one."""
+        shown = is_day_first(column)
+        return as_dates(column, self.day_first if shown is None else shown, self.latest_year)
+
 
 def find_calendar(column: pd.Series) -> Calendar:
     """How this column writes its dates, which its cells must show."""

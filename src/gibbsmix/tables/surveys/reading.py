@@ -1,7 +1,6 @@
 """A table's ratings as points, before its columns are decided, and its `Survey` afterwards."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,10 +9,8 @@ import pandas as pd
 from gibbsmix.core.subsets import spread_rows
 from gibbsmix.tables import hints
 from gibbsmix.tables.decide.decision import Decision
-from gibbsmix.tables.decide.people import People
-from gibbsmix.tables.decide.requests import Columns
-from gibbsmix.tables.names import expand
-from gibbsmix.tables.read.labels import as_text
+from gibbsmix.tables.people import People
+from gibbsmix.tables.read.labels import as_labels, as_text
 from gibbsmix.tables.read.values import as_numbers, is_numeric
 from gibbsmix.tables.surveys.answers import find_words, stated_words
 from gibbsmix.tables.surveys.batteries import flag_batteries, numeric_batteries
@@ -34,16 +31,6 @@ class Rating:
     reason: str
     words: Words | None = None
     codes: tuple[float, ...] = ()
-
-
-def split_orders(columns: Columns, names: list[str]) -> tuple[Columns, dict[str, list[str]]]:
-    """`columns=` with "rating" in place of each list of answers, and those lists by column."""
-    if not isinstance(columns, Mapping):
-        return columns, {}
-    lists = {name: one for name, one in columns.items() if isinstance(one, list | tuple)}
-    each = expand(columns, names).items() if lists else ()
-    orders = {n: [str(word).strip() for word in one] for n, one in each if one in lists.values()}
-    return {**columns, **dict.fromkeys(lists, "rating")}, orders
 
 
 def find_ratings(
@@ -73,8 +60,12 @@ def find_ratings(
     for name, (words, how) in (worded | find_words(texts, people.gate)).items():
         listing = " < ".join(sorted(words, key=words.__getitem__))
         points = pd.Series(as_points(source[name], words), name=name)
+        labels = as_labels(source[name])
+        lost = labels[people.gate.shared(labels) & points.isna().to_numpy()].unique()
+        quoted = ", ".join(map(repr, sorted(lost)))
+        note = f"; {quoted} taken as missing" if quoted else ""
         ends = min(words.values()), max(words.values())
-        ratings[name] = Rating(points, ends, f"answers {how}: {listing}", words)
+        ratings[name] = Rating(points, ends, f"answers {how}: {listing}{note}", words)
     for names, low, high, codes in numeric_batteries(tallies):
         reason = f"one of {len(names)} ratings from {low} to {high}"
         for name in names if finds_codes or not codes else ():

@@ -1,6 +1,6 @@
 """What the user asks of each column, through `columns=`, `id=` and `errors=`."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -14,8 +14,18 @@ TO_MODEL = (*NUMERIC_KINDS, *LABEL_KINDS, "date", "model")
 REQUESTS = (*TO_MODEL, "share", "id", "describe", "ignore")
 """What `columns=` may say of a column."""
 
-Columns: TypeAlias = Mapping[Any, str] | Iterable[Hashable] | None
+Columns: TypeAlias = Mapping[Any, str | Sequence[Any]] | Iterable[Hashable] | None
 Errors: TypeAlias = Mapping[Any, Hashable] | None
+
+
+def split_orders(columns: Columns, names: list[str]) -> tuple[Columns, dict[str, list[str]]]:
+    """`columns=` with "rating" in place of each list of answers, and those lists by column."""
+    if not isinstance(columns, Mapping):
+        return columns, {}
+    lists = {name: one for name, one in columns.items() if isinstance(one, list | tuple)}
+    each = expand(columns, names).items() if lists else ()
+    orders = {n: [str(word).strip() for word in one] for n, one in each if one in lists.values()}
+    return {**columns, **dict.fromkeys(lists, "rating")}, orders
 
 
 def find_requests(

@@ -1,4 +1,4 @@
-"""Which person each row belongs to: ids may repeat, and so may whole rows."""
+"""Whose each row is, and which id names it. Ids may repeat, and so may whole rows."""
 
 import math
 from dataclasses import dataclass
@@ -8,11 +8,13 @@ import pandas as pd
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.privacy import CROWD, Gate
-from gibbsmix.tables.decide.ids import person_columns
+from gibbsmix.tables.decide.ids import identifies
 from gibbsmix.tables.decide.tally import Tally
-from gibbsmix.tables.hints import names_row_number
+from gibbsmix.tables.hints import hints_id, hints_owner, names_id, names_name_part, names_row_number
 from gibbsmix.tables.read.labels import as_ids
 
+_OWNERS = ("person", "account", "name", None)
+"""Whose ids tell people apart, best first. None is an id whose name does not say."""
 _PILE_ROWS = 10
 """This many identical rows among unrepeated ones are a default or a state, and not one person."""
 _CHANCE = 0.1
@@ -75,7 +77,7 @@ def find_people(frame: pd.DataFrame, id: str | None = None) -> People:
     """
     if isinstance(frame.index.name, str) and frame.index.name not in frame:
         frame = frame.reset_index()
-    if names := person_columns(frame, id):
+    if names := _person_columns(frame, id):
         ids = frame[names].apply(lambda x: x if x.dtype.kind in "iuf" else as_ids(x))
         keys = ids.groupby(names, sort=False).ngroup().fillna(-1).to_numpy(int, copy=True)
     else:
@@ -84,6 +86,39 @@ def find_people(frame: pd.DataFrame, id: str | None = None) -> People:
     keys[alone] = len(keys) + np.arange(alone.sum())
     of_row = np.arange(len(keys)) if alone.all() else pd.factorize(keys)[0]
     return People(of_row, " ".join(names) or None)
+
+
+def _person_columns(frame: pd.DataFrame, id: str | None) -> list[str]:
+    """The id that best tells people apart, or else the parts of their names."""
+    is_ours = id is None or hints_owner(id) == "event" or names_row_number(id)
+    if id is not None and not is_ours and (hints_owner(id) or not frame[id].is_unique):
+        return [id]
+    owners = {str(name): hints_owner(str(name)) for name in frame}
+    ids = [n for n in owners if owners[n] in _OWNERS and identifies(frame[n])]
+    parts = [name for name in ids if names_name_part(name)]
+    candidates = [[name] for name in ids if name not in parts] + [parts] * (len(parts) > 1)
+
+    def rank(names: list[str]) -> tuple[int, bool, bool, int]:
+        owner, distinct = owners[names[0]], len(frame[names].drop_duplicates())
+        # Two people may share a name, so it counts only where it plainly repeats.
+        is_doubtful = owner == "name" and not CROWD <= distinct <= len(frame) / 2
+        place = len(_OWNERS) if is_doubtful else _OWNERS.index(owner)
+        return place, names != [id], not names_id(names[0]), -distinct
+
+    candidates += [] if id is None or is_ours else [[id]]
+    best = min(candidates, key=rank, default=[])
+    return best if best and rank(best)[0] < len(_OWNERS) else []
+
+
+def choose_id(ids: pd.DataFrame, requests: dict[str, str]) -> str | None:
+    """The id that names the rows: one that was asked for, or is unique and has no gaps."""
+
+    def flaws(name: str) -> tuple[bool, ...]:
+        is_sound = len(ids.columns) == 1 or as_ids(ids[name]).nunique() == len(ids)
+        is_asked, is_ours = requests.get(name) == "id", names_row_number(name)
+        return not is_asked, is_ours, not is_sound, not names_id(name), not hints_id(name)
+
+    return min(ids.columns, key=flaws, default=None)
 
 
 def _copies(frame: pd.DataFrame) -> Ints:
