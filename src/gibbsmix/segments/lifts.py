@@ -49,7 +49,7 @@ def find_lifts(mix: Mix, frame: pd.DataFrame, members: Members) -> Lifts:
         names.append(", ".join(f"{_times(index[segment, k])} {called[k]}" for k in chosen))
         evidence.append(
             "; ".join(
-                f"{mix.parts[k]} is {own[segment, k]:.1%} of the mix against {usual[k]:.1%} overall"
+                f"{called[k]} is {own[segment, k]:.1%} of the mix against {usual[k]:.1%} overall"
                 for k in chosen
             )
         )
