@@ -42,4 +42,4 @@ def test_ratings_of_one_trait_still_give_tiers_of_that_trait():
     rng = np.random.default_rng(0)
     felt = 0.7 * rng.normal(size=(600, 1)) + 0.7 * rng.normal(size=(600, 10))
     answers = pd.DataFrame(1 + np.digitize(felt, [-1.5, -0.5, 0.5, 1.5])).add_prefix("q")
-    assert share_of_level(answers, short_fit(answers).segments(4)) > 0.8
+    assert share_of_level(answers, short_fit(answers).segments()) > 0.8

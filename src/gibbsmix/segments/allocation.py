@@ -96,12 +96,12 @@ class Allocation:
         return int(min(max(claims.sum(), USUAL), room.sum(), MOST)), room * ones, claims
 
     def _needs_tiers(self, homes: Ints, groups: int) -> Bools:
-        """(group,): true of one that dominates, unless it is one Gaussian."""
+        """(group,): true of one that dominates, unless it is one Gaussian and no survey."""
         members = np.eye(groups)[homes] * self._rows.weights[:, None]
         squares = (self._points**2).sum(axis=0) @ members
         within = squares - ((self._points @ members) ** 2).sum(axis=0) / members.sum(0).clip(1e-9)
         needs = within >= _DOMINANT * squares.sum()
-        for group in np.flatnonzero(needs):
+        for group in () if self._rows.layout.batteries else np.flatnonzero(needs):
             needs[group] = (homes == group).any() and has_shape(self._clusters[:, homes == group])
         return np.asarray(needs)
 

@@ -65,10 +65,11 @@ class Cloud:
         covariance = (known.T * shares) @ known / np.sqrt(np.outer(present, present))
         scales = _scales(covariance, layout)
         scaled = covariance * np.outer(scales, scales)
-        shrink = levelled(scaled, layout.batteries, layout.level, len(values))
+        batteries = () if layout.level == "full" else layout.batteries
+        shrink = levelled(scaled, batteries, layout.level, len(values))
         spreads, axes = np.linalg.eigh(shrink @ scaled @ shrink)
         # A battery's noise is already gone, so its further patterns can be kept.
-        kept = DIRECTIONS * (2 if layout.batteries else 1)
+        kept = DIRECTIONS * (2 if batteries else 1)
         padding = (0, max(kept - len(spreads), 0))
         spreads = np.pad(spreads[::-1][:kept].clip(0), padding)
         axes = np.pad(shrink @ axes[:, ::-1][:, :kept], ((0, 0), padding)) * scales[:, None]

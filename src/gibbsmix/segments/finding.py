@@ -43,7 +43,7 @@ class _Maker:
         # A tier's centre is saved, so it must not be one heavily weighted customer.
         weights = table.gate.weighted(request.weights).capped(USUAL).weights
         columns = feature_columns(numeric, table.cells.levels)
-        batteries = agreeing(table.encoding, request.level)
+        batteries = agreeing(table.encoding)
         self.rows = Rows(
             values=features(self._cells),
             layout=Layout(columns, numeric, pool.importance, batteries, request.level),

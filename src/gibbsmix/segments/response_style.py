@@ -29,14 +29,14 @@ def check_level(level: str) -> Level:
     return known[known.index(level)]
 
 
-def agreeing(encoding: Encoding, level: Level) -> tuple[Floats, ...]:
-    """For each battery whose level is to be shrunk, the features' unit step to more agreement.
+def agreeing(encoding: Encoding) -> tuple[Floats, ...]:
+    """For each battery of a survey, the unit step in the features towards more agreement.
 
     A few flags among a customer's other columns are no questionnaire, and stay as they are.
     """
     modelled, steps = len(encoding.numeric) + len(encoding.levels), []
     is_survey = 2 * sum(map(len, encoding.batteries)) > modelled
-    for battery in encoding.batteries if is_survey and level != "full" else []:
+    for battery in encoding.batteries if is_survey else []:
         step = [1.0 * (name in battery) for name in encoding.numeric]
         for name, labels in encoding.levels.items():
             tick = encoding.survey.ticks.get(name)
