@@ -4,9 +4,12 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from gibbsmix.core.privacy import Gate
-from gibbsmix.segments.handover.rules import find_rules
+from gibbsmix.segments.handover.rules import find_rules, overall_agreement
+from gibbsmix.segments.handover.scorecard import fit_scorecard
+from gibbsmix.tables.table import prepare
 
 
 def meets(rule, frame):
@@ -64,3 +67,14 @@ def test_no_rule_quotes_or_picks_out_one_person():
     rules = find_rules(frame, pd.Series(1 + (people > 29) + (people == 60)), Gate(people))
     assert not re.search(r"Secret|48,?213|\.37", " ".join(rules["rule"]))
     assert all(len(set(people[meets(rule, frame)])) >= 5 for rule in rules["rule"])
+
+
+def test_a_wide_table_gets_its_rules_and_scorecard_from_the_few_columns_that_tell():
+    rng, labels = np.random.default_rng(0), np.arange(300) % 3
+    frame = pd.DataFrame(rng.normal(size=(300, 120))).add_prefix("x")
+    frame["x110"] += 6 * (labels == 1)
+    frame["x115"] += 6 * (labels == 2)
+    assert overall_agreement(find_rules(frame, pd.Series(labels), Gate())) >= 0.98
+    encoding = prepare(frame, raw=True).encoding
+    card = fit_scorecard(frame, labels, encoding, lambda _: pytest.fail("it scored made-up rows"))
+    assert 0.95 <= card.agreement < 1

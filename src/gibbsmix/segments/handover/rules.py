@@ -9,11 +9,12 @@ import pandas as pd
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.privacy import Gate, roundest
 from gibbsmix.core.subsets import spread_rows
+from gibbsmix.segments.handover.telling import most_telling
 from gibbsmix.segments.handover.tree import Leaf, Split, grow
 from gibbsmix.tables.read.values import as_floats, from_days
 
 _MOST_ROWS = 6000  # The tree is grown on these, and judged on all.
-_BINS = 64
+_BINS, _MOST_COLUMNS = 64, 64
 _LEAST_WEIGHT = 0.04  # A smaller segment counts as this share of the rows, so that it gets a rule.
 
 
@@ -32,6 +33,8 @@ def find_rules(frame: pd.DataFrame, labels: "pd.Series[int]", gate: Gate) -> pd.
     sizes = np.bincount(positions)
     masses = np.maximum(sizes / len(labels), _LEAST_WEIGHT)
     rows, weights = _some_rows(positions, masses / masses.sum())
+    if frame.shape[1] > _MOST_COLUMNS:
+        frame = frame[most_telling(frame.iloc[rows], positions[rows], _MOST_COLUMNS, weights)]
     columns = [_binned(column, rows, weights, gate) for _, column in frame.items()]
     bins = np.column_stack([column.bins for column in columns])
     ordered = np.array([column.ordered for column in columns])

@@ -4,6 +4,9 @@ Each column gives a few inputs: its latent value, drawn as a broken line, and fl
 floor, a ceiling or a level. A score is a weighted sum of the inputs and of products of the latent
 values. The weights are a multinomial logistic regression on the model's answers for made-up rows
 that lie around the fitted ones, so the stand-in also learns the borders where customers are few.
+
+A table of over `_WIDE` columns is slow to score, and most of them go unread anyway. There the
+fitted rows and their own segments serve, with no products.
 """
 
 from collections.abc import Callable
@@ -16,6 +19,7 @@ from scipy.special import log_softmax
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.privacy import roundest
+from gibbsmix.segments.handover.telling import most_telling
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.encode.scales import Scale
 from gibbsmix.tables.read.labels import BLANK
@@ -28,6 +32,7 @@ _GAP_SHARE = 0.03  # Of the made-up rows, which lack one cell.
 _MOST_COLUMNS, _MOST_LEVELS, _MOST_MULTIPLIED = 40, 12, 8  # So that the query stays readable.
 _KNOT_STEP, _STRAIGHT = 0.25, 0.02  # In latent units: where a line may bend, and its error.
 _RIDGE, _STEPS = 1e-6, 200
+_WIDE, _WIDE_PRIOR = 100, 2.0
 
 
 class Input(NamedTuple):
@@ -62,7 +67,8 @@ class Scorecard(NamedTuple):
     weights: Floats
     """(segment, term)."""
     agreement: float
-    """How often it gives the model's segment, among fitted rows that it was not made from."""
+    """The chance that a further row gets the model's segment, from fitted rows that the card was
+    not made from. By Laplace's rule, so that 30 right of 30 do not promise 100%."""
 
     def scores(self, frame: pd.DataFrame) -> Floats:
         """(segment, row). Summed in a fixed order, so that a row's depend on that row alone."""
@@ -88,22 +94,25 @@ def fit_scorecard(
     """Imitate `predict`, which gives (row, segment) probabilities, and `labels` on the frame."""
     rng = np.random.default_rng(0)
     order, held = rng.permutation(len(frame)), min(-(-len(frame) // _HELD_OUT), _TESTED_ROWS)
-    made_up = _made_up(frame.iloc[order[held:]], encoding, rng)
-    frame, labels = frame.iloc[order[:held]], labels[order[:held]]
-    # The query reads no standard errors, so it takes values as true.
-    chances = predict(made_up.assign(**dict.fromkeys(encoding.errors.values(), 0.0))).to_numpy()
-    count, answers = chances.shape[1], chances.argmax(axis=1)
+    rows, answers = frame.iloc[order[held:][:_TRAINING_ROWS]], labels[order[held:][:_TRAINING_ROWS]]
+    frame, labels, count = frame.iloc[order[:held]], labels[order[:held]], int(labels.max()) + 1
+    if not (is_wide := frame.shape[1] > _WIDE):
+        rows = _made_up(rows, encoding, rng)
+        # The query reads no standard errors, so it takes values as true.
+        chances = predict(rows.assign(**dict.fromkeys(encoding.errors.values(), 0.0))).to_numpy()
+        count, answers = chances.shape[1], chances.argmax(axis=1)
 
-    columns = [inputs_of(made_up[name], encoding) for name in frame.columns]
-    columns.sort(key=lambda own: -_telling([one.of(made_up) for one in own], answers))
-    inputs = [one for own in columns[: _MOST_COLUMNS * (count > 1)] for one in own]
-    lines = [i for i, one in enumerate(inputs) if one.kind == "line"]
+    names = most_telling(rows, answers, _MOST_COLUMNS * (count > 1))
+    inputs = [one for name in names for one in inputs_of(rows[name], encoding)]
+    lines = [i for i, one in enumerate(inputs) if one.kind == "line" and not is_wide]
     terms = [[], *([i] for i in range(len(inputs))), *([i, i] for i in lines)]
     terms += map(list, combinations(lines[:_MOST_MULTIPLIED], 2))
 
-    weights = regress(_design(inputs, terms, made_up), np.eye(count)[:, answers]).round(4)
-    card = Scorecard(inputs, terms, weights, 0.0)
-    return card._replace(agreement=float(np.mean(card.scores(frame).argmax(axis=0) == labels)))
+    wanted, prior = np.eye(count)[:, answers], _WIDE_PRIOR * is_wide
+    weights = regress(_design(inputs, terms, rows), wanted, prior).round(4)
+    card = Scorecard(inputs, terms, weights, 1.0)
+    right = int(np.sum(card.scores(frame).argmax(axis=0) == labels))
+    return card._replace(agreement=(right + 1) / (held + 2)) if count > 1 else card
 
 
 def _made_up(frame: pd.DataFrame, encoding: Encoding, rng: np.random.Generator) -> pd.DataFrame:
@@ -154,13 +163,6 @@ def _line(values: Floats, scale: Scale) -> tuple[list[float], list[float]]:
     ).max() > _STRAIGHT:
         kept = sorted([*kept, int(errors.argmax())])
     return knots[kept].tolist(), heights[kept].round(3).tolist()
-
-
-def _telling(inputs: list[Floats], labels: Ints) -> float:
-    """The largest share of an input's variance that lies between the segments."""
-    sizes = np.bincount(labels).clip(1)
-    between = [np.sum(np.bincount(labels, x - x.mean()) ** 2 / sizes) / len(x) for x in inputs]
-    return max((part / (x.var() or 1) for part, x in zip(between, inputs, strict=True)), default=0)
 
 
 def regress(design: Floats, wanted: Floats, prior: float = 0.0, tolerance: float = 2e-9) -> Floats:

@@ -62,8 +62,8 @@ def write_query(
 ) -> str:
     """`Segments.to_sql`, for segments of these numbers and names."""
     heading = (
-        f"-- This gives the model's segment for {math.floor(1000 * card.agreement) / 10:.1f}% of "
-        "the fitted rows that were kept back to test it.\n"
+        f"-- This gives the model's segment for about {math.floor(1000 * card.agreement) / 10:.1f}%"
+        " of rows like the fitted ones, judged on some kept back.\n"
     )
     if orders:
         return f"{heading}{_on_lines(card, names, encoding, table, dialect, as_of, rename)}\n"
