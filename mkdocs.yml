@@ -25,7 +25,9 @@ nav:
   - Getting started: index.md
   - Guides:
       - Segmenting customers: segments.md
-      - From order lines to the CRM: crm.md
+      - Order lines: orders.md
+      - Rules and SQL: warehouse.md
+      - Keeping segments up to date: crm.md
       - What a campaign did: campaigns.md
       - Tables: tables.md
       - Choosing and comparing priors: priors.md

@@ -183,6 +183,7 @@ def priced(**more):
         ({"qty": S["quantity"], "value": S["gross"], "coupon": S["discount"]}, "net"),
         ({"qty": S["quantity"], "price": S["price"], "discount": S["price"] * S["rate"]}, "net"),
         ({"kg": S["quantity"] / 8, "price_per_kg": 8 * S["price"]}, "gross"),
+        ({"line_total": S["net"].where(S["order"] < 1020), "sales": S["net"]}, "net"),
         ({"subtotal": S["gross"], "discount": -S["discount"]}, "net"),
         ({"qty": S["quantity"], "price": S["price"], "order_total": S["total"]}, "net"),
     ],
@@ -255,6 +256,11 @@ def test_a_stray_date_sets_neither_as_of_nor_a_tenure(stray):
     is_stray = S["order"].isin([1030, 1090])
     export = plain(S, date=S["moment"].dt.strftime("%Y-%m-%d").mask(is_stray, stray))
     pd.testing.assert_frame_equal(gm.customers(export), gm.customers(export[~is_stray]))
+
+
+def test_many_lines_on_one_far_day_are_undated_too():
+    export = plain(S, date=S["moment"].where(S["paid"], pd.Timestamp("2099-12-31")))
+    check(export, books(PAID))
 
 
 @pytest.mark.parametrize("unit", ["s", "ms"])

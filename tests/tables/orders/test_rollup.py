@@ -193,6 +193,9 @@ def test_purchases_are_order_lines_and_snapshots_of_accounts_are_not():
     assert are_order_lines(gm.read(ROOT / "data/cdnow_orders.csv"))
     assert not are_order_lines(gm.read(ROOT / "data/cdnow_1997.csv"))
     rng = np.random.default_rng(0)
+    people = order_lines()[["InvoiceDate"]].assign(customer_id=lambda x: x.index, amount=1.5)
+    assert not are_order_lines(people.assign(account_id=people.index % 300))
+    assert not are_order_lines(people.assign(customer_id=people.index % 300, InvoiceDate="Lunch"))
     for frequency, share in (("ME", 1), ("ME", 0.6), ("D", 1)):
         days = pd.date_range("2024-01-01", periods=12, freq=frequency)
         rows = pd.MultiIndex.from_product([range(50), days], names=["account_id", "date"])

@@ -106,6 +106,8 @@ def shared_ids(sample: Sample, customer: str, order: str) -> list[str]:
     A wholesaler has a few buyers, who each order often. Guests are another person nearly each time.
     """
     ids, found = sample.labels(customer), list[int]()
+    if is_called(customer, words.EMAIL):  # One address with many names is a reseller's.
+        return []
     for name in _witnesses(sample, customer, (words.EMAIL, words.PERSON_NAME[0])):
         people, orders = sample.variety(name, customer), sample.variety(order, customer)
         orders = orders.reindex(people.index)

@@ -25,7 +25,7 @@ CLOCKS = {
 _USUAL_SECONDS = 3e8, 4e9  # From 1979 to 2096.
 _ZONE = r"(:\d\d(?:\.\d+)?) ?(?:Z|[A-Z]{1,3}T|UTC|[-+]\d\d(?::?\d\d)?)$"
 _NO_DATE = r"(0|-1|0+[-/.]\d+[-/.]\d+|(0001|9999)-\d\d-\d\d|\d\d?[/.]\d\d?[/.](0001|9999))([ T].*)?"
-_MOST_STRAY = 0.02  # Of the lines, at each end.
+_MOST_STRAY = 0.02  # Of the days, roughly, at each end.
 _EARLY_GAP, _LATE_GAP = 366, 60  # Days. A shop may start slowly, but an export ends at once.
 
 _UNITS = {"d": "days", "w": "weeks", "m": "months", "y": "years"}
@@ -81,8 +81,10 @@ class Span(NamedTuple):
 def find_span(lines: "pd.Series[int]", earliest: pd.Timestamp) -> Span:
     """From the lines on each day. A few that lie beyond a gap unlike any other are slips."""
     days = pd.DatetimeIndex(lines.index)
-    gaps, total = np.diff(days).astype("timedelta64[D]").astype(int), lines.cumsum().to_numpy()
-    few = max(_MOST_STRAY * total[-1], len(days) >= 10)
+    gaps = np.diff(days).astype("timedelta64[D]").astype(int)
+    # Many lines on one day, such as the last of 2099, are one slip.
+    total = lines.clip(upper=lines.median()).cumsum().to_numpy()
+    few = max(_MOST_STRAY * total[-1], lines.median() * (len(days) >= 10))
     first, last = total.searchsorted(few, "right"), total.searchsorted(total[-1] - few)
     longest = int(gaps[first:last].max(initial=1))
     if len(early := np.flatnonzero(gaps[:first] > max(_EARLY_GAP, 3 * longest))):

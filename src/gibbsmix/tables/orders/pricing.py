@@ -40,7 +40,15 @@ class Pricing:
     def amounts(self) -> list[list[str]]:
         """The columns that are named like an amount, from the most telling name to the least."""
         tiers = self._called(words.AMOUNT, words.NOT_THE_AMOUNT)
-        return [[name for name in tier if name != self.quantity] for tier in tiers]
+        tiers = [[name for name in tier if name != self.quantity] for tier in tiers]
+        sales = len(np.unique(self.sales))
+
+        def is_usual(name: str) -> bool:
+            """Orders that lack it would count as nothing."""
+            return 2 * len(np.unique(self.sales[self.sample.filled(name)])) > sales
+
+        usual = [list(filter(is_usual, tier)) for tier in tiers]
+        return usual if any(usual) or self.prices else tiers
 
     @cached_property
     def prices(self) -> list[str]:

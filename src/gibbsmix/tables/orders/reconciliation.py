@@ -79,12 +79,12 @@ def reconcile(database: Any, recipe: Recipe, as_of: pd.Timestamp, span: Span) ->
         for text in parts.values()
     )
     found = database.execute(
-        f"""SELECT coalesce(reason, CASE WHEN moment < $as_of THEN NULL
-            WHEN moment < $end THEN {_LATER} ELSE {_TOO_LATE} END) AS why,
-        count(*), sum(gross) / {UNIT},
-        approx_count_distinct(CASE WHEN customer IS NULL THEN hash(moment, gross)
-            ELSE hash(customer) END) FILTER (why IS NOT NULL)
-        {sums} FROM gm_lines GROUP BY why""",
+        f"""SELECT why, count(*), sum(gross) / {UNIT}, approx_count_distinct(
+            CASE WHEN customer IS NULL THEN hash(moment, gross) ELSE hash(customer) END
+        ) FILTER (why IS NOT NULL) {sums} FROM (
+            SELECT *, coalesce(reason, CASE WHEN moment < $as_of THEN NULL
+                WHEN moment < $end THEN {_LATER} ELSE {_TOO_LATE} END) AS why FROM gm_lines
+        ) GROUP BY why""",
         {"as_of": as_of, "end": day_after(span.last)},
     ).fetchall()
     rows = {why: rest for why, *rest in found}

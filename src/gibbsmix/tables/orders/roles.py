@@ -44,7 +44,9 @@ class Roles(NamedTuple):
 
 def find_roles(sample: Sample, customer: str | None, date: str | None, order: str | None) -> Roles:
     """The roles that are not given."""
-    date = date or only("date", _dates(sample), sample)
+    # A column that is only named like a date will be refused by its first bad cell.
+    named = first_tier(sample.called(words.DATE, words.NOT_THE_DAY))
+    date = date or only("date", _dates(sample) or named, sample)
     orders = [name for name in _orders(sample, date) if name != customer]
     if customer is None:
         customer = only("id", _customers(sample, order or next(iter(orders), None), date), sample)
@@ -73,8 +75,7 @@ def _dates(sample: Sample) -> list[str]:
         return len(column) > 0 and holds_dates(column)
 
     def usual_time(name: str) -> float:
-        column = sample.frame[name].dropna().iloc[:1000]
-        return float(np.nanmedian(as_floats(local_times(column, bool(is_day_first(column))))))
+        return float(np.nanmedian(as_floats(_some_times(sample.frame[name].dropna().iloc[:1000]))))
 
     tiers = sample.called(words.DATE, unless=words.NOT_THE_DAY)
     dated = ([n for n in tier if find_clock(sample.frame[n]) or has_dates(n)] for tier in tiers)
@@ -82,8 +83,12 @@ def _dates(sample: Sample) -> list[str]:
         most = max(sample.filled(name).sum() for name in named)
         full = [name for name in named if sample.filled(name).sum() >= _NEARLY_ALL * most]
         return [min(full, key=usual_time)] if full[1:] else full  # An order precedes its invoice.
-    others = [n for n in sample.names if not mentions(n, words.NOT_THE_DAY) and has_dates(n)]
-    return others or first_tier(tiers)
+    return [n for n in sample.names if not mentions(n, words.NOT_THE_DAY) and has_dates(n)]
+
+
+def _some_times(column: pd.Series) -> pd.Series:
+    """Good enough to judge by: the day may be taken for the month."""
+    return local_times(column, bool(is_day_first(column)))
 
 
 def _orders(sample: Sample, date: str) -> list[str]:
@@ -189,13 +194,17 @@ def are_order_lines(head: pd.DataFrame, earlier: str | None = None) -> bool:
         recipe = Recipe.from_json(earlier)
         if all(match_name(n, sample.names) for n in (recipe.date, *recipe.amount.terms[0].columns)):
             return True
-    if not sample.called((*words.PERSON, *words.PERSON_NAME, "id"), words.NOT_THE_BUYER):
-        return False
-    if not (dates := _dates(sample)):
+
+    def repeats(name: str) -> bool:
+        return bool(len(sample.labels(name)) < sample.filled(name).sum())
+
+    people = sample.called((*words.PERSON, *words.PERSON_NAME, "id"), words.NOT_THE_BUYER)
+    if not any(repeats(name) for tier in people for name in tier) or not (dates := _dates(sample)):
         return False
     order = next(iter(_orders(sample, dates[0])), None)
     customer = next(iter(_customers(sample, order, dates[0])), None)
-    if customer is None or len(sample.labels(customer)) == sample.filled(customer).sum():
+    # Customers who share an account are no lines of it.
+    if customer is None or not repeats(customer) or not (order or repeats(people[0][0])):
         return False
     prices, quantities, amounts = (
         [name for tier in sample.called(patterns) for name in tier if sample.holds_numbers(name)]
@@ -212,8 +221,7 @@ def _are_snapshots(sample: Sample, customer: str, date: str) -> bool:
     """Whether each account has a row for each period, whether it bought anything or not."""
     if len(np.unique(sample.groups(customer, date))) < _NEARLY_ALL * len(sample):
         return False
-    column = sample.frame[date]
-    days = local_times(column, bool(is_day_first(column))).dt.normalize()
+    days = _some_times(sample.frame[date]).dt.normalize()
     periods = days.rank(method="dense").groupby(sample.codes(customer)).agg(["min", "max", "count"])
     is_unbroken = periods["count"].sum() >= 0.9 * (periods["max"] - periods["min"] + 1).sum()
     is_periodic = days.drop_duplicates().sort_values().diff().min() >= pd.Timedelta(days=7)

@@ -194,13 +194,14 @@ NOBODY = (
     r"((cash|counter|pos|default|generic|retail|general|one time|unknown|anonymous|guest|no|deleted"
     r"|unregistered|walk ?in) ?(customer|client|user|sales?|checkout|account)s?)"
     r"|guest|walk ?ins?|anonym\w*|anonim\w*|anon|unknown|none|null|n a|na|cash|undefined|not set"
-    r"|not (provided|available|specified)|unassigned|public user|redacted|"
+    r"|not (provided|available|specified)|unassigned|public user|redacted"
     r"|gast|gastkunde|gastbestellung|lauf ?kund\w*|bar ?(verkauf|kunde|zahler)|diverse( kunden)?"
     r"|unbekannt|invite|inconnu|(client )?(passage|comptoir|divers|anonyme|inconnu)|invitado"
     r"|desconocido|consumidor( final)?|publico( en)? general|mostrador|contado|ospite|convidado"
     r"|visitante|clientes? (generico|general|varios|contado|mostrador|ocasional|occasionale|final"
     r"|anonimo|balcao|al banco|avulso)|onbekend|passant|contant|kontant\w*|gosc|klient detaliczny"
     r"|misafir|гость|розничный покупатель|ゲスト|非会員|散客|游客|비회원"
+    "|"  # Nothing but punctuation.
 )
 NO_ADDRESS = (
     r"(no ?(e ?)?mail|no ?reply|none|guest|gast|anonymous|unknown|walk ?in|n ?a|pos|sin ?correo)"
