@@ -47,7 +47,7 @@ def is_before_discounts(pricing: Pricing, name: str) -> bool:
         if product:
             quantity = pricing.quantity
             counts = pd.Series(sample.numbers(quantity) if quantity else np.ones(len(sample)))
-            prices = (amounts / counts).mask(reduced).groupby(sample.codes(product))
+            prices = (pd.Series(amounts) / counts).mask(reduced).groupby(sample.codes(product))
             full = (prices.transform("median") * counts).to_numpy()
             if are_close(*(x[reduced & np.isfinite(full)] for x in (amounts, full))):
                 return True

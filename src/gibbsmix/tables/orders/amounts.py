@@ -83,7 +83,7 @@ def _is_unexplained_count(pricing: Pricing, name: str) -> bool:
         return False
     if name in pricing.prices or not (pricing.is_used(name) and pricing.could_count(name)):
         return False
-    places = pd.Series(sales).groupby(sales).cumcount().to_numpy(float)
+    places = pd.Series(sales).groupby(sales).cumcount().to_numpy().astype(np.float64)
     owners = pricing.roles.customer, pricing.roles.product
     return not (
         len(sample.labels(name)) == 1
