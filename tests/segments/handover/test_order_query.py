@@ -54,6 +54,12 @@ def names_alone(s):
     return plain(s, customer_id=names, date=days).drop(columns=["order_id", "product"]), {}
 
 
+def roll_up_there(recipe, export, dialect):
+    steps = roll_up_steps(recipe, Warehouse(dialect), TABLE, pd.Timestamp(AS_OF))
+    listed = ", ".join(f"{name} AS ({step})" for name, step in steps.items())
+    return run_query(f"WITH {listed} SELECT * FROM gm_customers", export, dialect)
+
+
 @pytest.fixture(scope="module", params=[knotty, invoices, names_alone])
 def rolled(request):
     export, options = request.param(shop())
@@ -72,9 +78,7 @@ def segments():
 def test_the_warehouse_makes_the_same_table(rolled, dialect):
     export, table = rolled
     recipe = Recipe.from_json(table.attrs["recipe"])
-    steps = roll_up_steps(recipe, Warehouse(dialect), TABLE, pd.Timestamp(AS_OF))
-    listed = ", ".join(f"{name} AS ({step})" for name, step in steps.items())
-    found = run_query(f"WITH {listed} SELECT * FROM gm_customers", export, dialect)
+    found = roll_up_there(recipe, export, dialect)
     found = found.set_index(found["customer"].astype(str).rename(table.index.name))
     found = found.rename(columns={alias: name for name, alias in outputs(recipe).items()})
     compared = table.drop(columns="email", errors="ignore").sort_index()
@@ -135,3 +139,15 @@ def test_a_model_without_a_recipe_or_with_other_columns_is_refused(segments):
     other = replace(segments, encoding=replace(segments.encoding, recipe=recipe.to_json()))
     with pytest.raises(gm.InputError, match="'country', which no roll-up gives"):
         other.to_sql("t", orders=True)
+
+
+@pytest.mark.parametrize("dialect", ENGINES)
+def test_a_line_that_leans_on_the_one_above_stops_the_query(dialect):
+    filled = plain(sold := shop())
+    export = filled.assign(**filled[["order_id", "customer_id", "date"]].where(sold["first"]))
+    recipe = Recipe.from_json(gm.customers(export).attrs["recipe"])
+    assert roll_up_there(recipe, filled, dialect)["spend"].sum() == pytest.approx(
+        sold["net"][sold["moment"] < AS_OF].sum()
+    )
+    with pytest.raises(FAILURES, match="no line above"):
+        roll_up_there(recipe, export, dialect)

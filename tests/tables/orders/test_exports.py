@@ -192,6 +192,17 @@ def test_values_decide_how_the_amount_is_worked_out(more, amount):
     check(priced(**more), books(S, amount))
 
 
+def test_a_percent_sign_in_the_cells_makes_a_discount_a_percentage(tmp_path):
+    off = (100 * S["rate"]).map("{:.0f}%".format)
+    priced(qty=S["quantity"], price=30 * S["price"], discount=off).to_csv(tmp_path / "a.csv")
+    check(tmp_path / "a.csv", books(S.assign(net=30 * S["gross"] * (1 - S["rate"]))))
+
+
+def test_further_lines_may_repeat_the_date_and_nothing_else():
+    heading = {"order_id": S["order"], "customer_id": S["customer"]}
+    check(plain(S, **{name: x.where(S["first"]) for name, x in heading.items()}), books(S))
+
+
 def test_a_doubtful_amount_is_refused_with_the_formulas_that_settle_it():
     with pytest.raises(gm.InputError, match=r"'boxes' holds small.*amount='boxes\*price'"):
         gm.customers(priced(boxes=S["quantity"], price=S["price"]))

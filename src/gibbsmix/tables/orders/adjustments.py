@@ -73,6 +73,8 @@ def _discount(pricing: Pricing, name: str, base: tuple[str, ...]) -> Term:
     sizes, gross, price = (np.abs(numbers(*x)[given]) for x in ([name], base, base[-1:]))
     ranks = pd.DataFrame({0: sizes, 1: gross}).corr("spearman").to_numpy()[0, 1]
     follows = len(np.unique(sizes)) > 2 and ranks > max(0.3, 3 / np.sqrt(len(sizes)))
+    if pricing.sample.is_percentage(name):
+        return Term(sign / 100, (*base, name), "discount")
     is_rate = "%" in name or mentions(name, words.RATE)
     if is_rate or not (follows or mentions(name, words.SUM) or not given.any()):
         is_lines = name not in pricing.inherited and not pricing.repeats(name)
@@ -95,7 +97,7 @@ def _discount(pricing: Pricing, name: str, base: tuple[str, ...]) -> Term:
 def refunds(pricing: Pricing, charged: list[Term]) -> list[Term]:
     """The terms that take off what was paid back, unless the amount is already net of it."""
     numbers, base = pricing.sample.numbers, charged[0].columns
-    names = [n for n in _named(pricing.sample, words.BACK) if n not in base and "%" not in n]
+    names = [n for n in _named(pricing.sample, words.REFUND) if n not in base and "%" not in n]
     sums = [name for name in names if not mentions(name, words.COUNTED)]
     counts = [name for name in names if name not in sums and numbers(name).any()]
     sums = [name for name in sums if mentions(name, words.SUM) or numbers(name).any()]

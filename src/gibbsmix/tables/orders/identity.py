@@ -2,6 +2,7 @@
 
 import re
 from typing import Literal
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,7 @@ def find_spelling(sample: Sample, customer: str) -> Spelling:
     names = as_keys(ids, "spaces").dropna().drop_duplicates()
     names = names[names.str.contains(" ")]
     is_mixed = names.str.lower().duplicated().any()
-    return "case" if is_mixed or ids.str.contains("@").mean() > 0.5 else "spaces"
+    return "case" if is_mixed or ids.str.contains("@").any() else "spaces"
 
 
 def as_keys(column: pd.Series, spelling: Spelling) -> pd.Series:
@@ -69,7 +70,7 @@ def is_nobody(id: str) -> bool:
     local, at, _ = id.partition("@")
     if at:
         return is_called(local, words.NO_ADDRESS)
-    return not id[-1:].isdigit() and is_called(id, words.NOBODY)
+    return id == str(UUID(int=0)) or (not id[-1:].isdigit() and is_called(id, words.NOBODY))
 
 
 def placeholders(lines: "pd.Series[int]", many: float, known: set[str]) -> list[str]:

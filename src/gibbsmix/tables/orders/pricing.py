@@ -12,7 +12,7 @@ from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Option
 from gibbsmix.tables.orders import vocabulary as words
 from gibbsmix.tables.orders.formula import parse_amount
-from gibbsmix.tables.orders.roles import Roles
+from gibbsmix.tables.orders.roles import Roles, further_lines
 from gibbsmix.tables.orders.sample import Sample, first_tier
 from gibbsmix.tables.orders.vocabulary import mentions, plain
 
@@ -32,9 +32,8 @@ class Pricing:
     @cached_property
     def sales(self) -> Ints:
         """A number for each line's order."""
-        opens = self.sample.filled(self.roles.date)
-        is_continued = self.roles.date in self.inherited
-        return np.cumsum(opens) if is_continued else self.roles.sales(self.sample)
+        further = further_lines(self.sample, self.roles)
+        return np.cumsum(~further) if further.any() else self.roles.sales(self.sample)
 
     @cached_property
     def amounts(self) -> list[list[str]]:

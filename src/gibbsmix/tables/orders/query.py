@@ -244,11 +244,10 @@ def _reason(recipe: Recipe, warehouse: Warehouse) -> str:
         )
         cases.append(f"NOT {_is_any(alias, labels, warehouse, labels)} THEN {failure}")
     if recipe.continued and warehouse.checks:
-        cause = (
-            "a table has no line above, so give each line its order and date. One has the amount"
-        )
+        cause = "a table has no line above, so give each line its order. One has the amount"
+        is_blank = f"customer IS NULL AND {'sale' if recipe.order else 'moment'} IS NULL"
         cases.append(
-            f"moment IS NULL AND number_0 IS NOT NULL THEN {warehouse.failure(cause, 'number_0')}"
+            f"{is_blank} AND number_0 IS NOT NULL THEN {warehouse.failure(cause, 'number_0')}"
         )
     cases += [
         f"moment IS NULL THEN {UNDATED}",

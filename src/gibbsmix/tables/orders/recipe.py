@@ -81,7 +81,7 @@ class Recipe:
     earliest: str = "1971-01-01"
     """An earlier date is a slip, or stands for none."""
     continued: bool = False
-    """Whether a line with no order number and no date belongs to the order above it."""
+    """Whether a line with no order number and no customer belongs to the order above it."""
     inherited: tuple[str, ...] = ()
     """Columns that only an order's first line fills."""
     rules: tuple[Rule, ...] = ()

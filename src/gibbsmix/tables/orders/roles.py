@@ -99,13 +99,14 @@ def _orders(sample: Sample, date: str) -> list[str]:
         if repeats and (sample.variety(date, name) == 1).mean() >= 0.99:
             named.append(name)
     dated = sample.filled(date)
-    return [name for name in named if sample.filled(name)[dated].mean() > 0.5]
+    return [name for name in named if sample.filled(name)[dated].mean() > 0.2]
 
 
 def _best_order(candidates: list[str], sample: Sample, customer: str) -> str | None:
-    def flaws(name: str) -> tuple[bool, bool]:
+    def flaws(name: str) -> tuple[bool, bool, bool]:
+        is_sparse = sample.filled(name)[sample.filled(customer)].mean() < 0.8
         is_shared = (sample.variety(customer, name) == 1).mean() < _NEARLY_ALL
-        return are_cut(sample.labels(name)), bool(is_shared)
+        return bool(is_sparse), are_cut(sample.labels(name)), bool(is_shared)
 
     return min(candidates, key=flaws) if candidates[1:] else next(iter(candidates), None)
 
@@ -165,9 +166,11 @@ def _product(sample: Sample, order: str | None) -> str | None:
 
 
 def further_lines(sample: Sample, roles: Roles) -> Bools:
-    """Lines that name no order, date or customer, since they go on with the order above."""
-    heading = [name for name in (roles.order, roles.date, roles.customer) if name]
-    blank = ~np.any([sample.filled(name) for name in heading], axis=0)
+    """Lines that name no order, customer or other date, since they go on with the order above."""
+    blank = ~sample.filled(roles.customer) & ~sample.filled(roles.order or roles.date)
+    dates = pd.Series(sample.codes(roles.date)).where(sample.filled(roles.date)).ffill()
+    if (dates.diff() == 0)[blank].sum() < 0.99 * blank.sum():
+        blank &= ~sample.filled(roles.date)
     if roles.product:
         blank &= sample.filled(roles.product)
     return np.asarray(blank & (blank.mean() >= (0.01 if roles.product else 0.05)))

@@ -57,6 +57,11 @@ class Sample:
             return False
         return is_numeric(column) or holds_numbers(self.labels(name).rename("value"))
 
+    def is_percentage(self, name: str) -> bool:
+        """Whether a column's cells were written as in `15%`."""
+        were_read = name in self.frame.attrs.get("percentages", [])
+        return were_read or bool(self.labels(name).str.endswith("%").any())
+
     def numbers(self, *names: str) -> Floats:
         """The product of some columns. A gap is zero.
 

@@ -129,7 +129,9 @@ class Stage:
         """Order numbers, where a line that goes on with the order above has that order's."""
         is_blank = {name: pd.Series(x.is_null()) for name, x in columns.items()}
         places = pd.Series(self._lines + np.arange(len(is_blank["moment"])))
-        further = is_blank["moment"] & is_blank["customer"] & is_blank.get("sale", True)
+        moments = columns["moment"].to_pandas().ffill()
+        is_later = moments.diff().fillna(pd.Timedelta(0)) != pd.Timedelta(0)
+        further = is_blank["customer"] & is_blank.get("sale", is_blank["moment"]) & ~is_later
         sales = "line " + places.astype(str)
         if "sale" in columns:
             sales = columns["sale"].to_pandas().fillna(sales)

@@ -63,7 +63,7 @@ def find_rules(sample: Sample, roles: Roles, amount: Amount, skipped: Iterable[s
 
 def _flag(sample: Sample, name: str, roles: Roles, amount: Amount) -> Rule | None:
     """A yes or no such as `is_cancelled`, or a date such as `cancelled_at`."""
-    is_paid = is_called(name, f"(is )?({words.PAID}|success(ful)?|succeeded)")
+    is_paid = is_called(name, f"(is )?({words.PAID}|success(ful)?|succeeded|valid)")
     if not (is_paid or mentions(name, _FLAGGED)) or mentions(name, words.ASKED + "(?!ed)"):
         return None
     labels = {plain(label) for label in sample.labels(name)}
@@ -114,7 +114,8 @@ def _labelled(sample: Sample, name: str) -> Rule | None:
         are_codes = len(labels) > 1 and labels.str.fullmatch(r"\d+|[A-Za-z]{1,2}").all()
         is_telling = any_says(f"{words.BACK}|{words.VOID}|{words.SOLD}|{words.PAYMENT}")
         return Rule(name, "type", {}) if are_codes or is_telling else None
-    if any_says(f"{words.CREDIT_NOTE}|{words.REVERSAL}") and any_says(words.SOLD):
+    has_documents = any_says(words.SOLD) or mentions(name, r"\btype\b")
+    if has_documents and any_says(f"{words.CREDIT_NOTE}|{words.REVERSAL}"):
         return Rule(name, "type", {})
     is_state = mentions(name, words.STATE) and (
         2 * sum(_meaning(label, "status", [], False) is not None for label in labels) > len(labels)

@@ -34,8 +34,8 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 def is_called(text: str, pattern: str) -> bool:
-    """Whether the whole text matches, but for a currency at its end."""
-    bare = re.sub(f"( in| en)? {CURRENCIES}$", "", plain(text))
+    """Whether the whole text matches, but for a currency or a unit at its end."""
+    bare = re.sub(f"( in| en)? ({CURRENCIES}|cents|minor|ms|unix|local)$", "", plain(text))
     return bool(_compiled(pattern).fullmatch(bare))
 
 
@@ -76,7 +76,7 @@ _SALE = (
 )
 _DEAL = f"({_ORDER}|{INVOICE}|{_SALE})"
 _DAY = (
-    "(date|datum|dt|day|at|on|time|time ?stamp|ts|date ?time|fecha|data|dato|tarihi?|pvm|дата"
+    "(date|datum|dt|day|at|on|time|time ?stamp|ts|epoch|date ?time|fecha|data|dato|tarihi?|pvm|дата"
     "|日付?|日時|日期|时间|일자?)"
 )
 _SUM = (
@@ -134,7 +134,8 @@ NOT_THE_DAY = (
 AMOUNT = (
     f"({_LINE} ?{NET}? ?{_MONEY}|{_MONEY} ?{_LINE})( .*)?|ext(ended)? (price|amount)",
     f"{NET} ?{_MONEY}( .*)?",
-    f"(grand|{_ORDER}) ?{TOTAL}( {_SUM})?|{_pair(TOTAL, f'({_SUM}|{_PRICE}|{_DEAL})')}{_TAXED}",
+    f"(grand|{_ORDER}) ?{TOTAL}( {_SUM})?"
+    f"|(?!total spen){_pair(TOTAL, f'({_SUM}|{_PRICE}|{_DEAL})')}{_TAXED}",
     f"({_DEAL} ?)?{_MONEY}( amount| value)?|{_MONEY} {_DEAL}",
     f"{_MONEY}{_TAXED}|{_pair(_MONEY, '(brutto|netto)')}",
     f"({GROSS}|brutto)( ?{_MONEY})?|{_ORDER} {GROSS}( {_SUM})?",
@@ -193,7 +194,7 @@ SNAPSHOT = r"snapshot|\bas (of|at)\b|\b(month|period|stichtag)\b"
 NOBODY = (
     r"((cash|counter|pos|default|generic|retail|general|one time|unknown|anonymous|guest|no|deleted"
     r"|unregistered|walk ?in) ?(customer|client|user|sales?|checkout|account)s?)"
-    r"|guest|walk ?ins?|anonym\w*|anonim\w*|anon|unknown|none|null|n a|na|cash|undefined|not set"
+    r"|guest|walk ?in\D*|anonym\w*|anonim\w*|anon|unknown|none|null|n a|na|cash|undefined|not set"
     r"|not (provided|available|specified)|unassigned|public user|redacted"
     r"|gast|gastkunde|gastbestellung|lauf ?kund\w*|bar ?(verkauf|kunde|zahler)|diverse( kunden)?"
     r"|unbekannt|invite|inconnu|(client )?(passage|comptoir|divers|anonyme|inconnu)|invitado"
@@ -239,6 +240,7 @@ UNDONE = (
     "|avbrut|refunder|peruutettu|iptal|zrusen|отмен|возвращ|キャンセル|取消|취소"
 )
 BACK = f"{CREDIT_NOTE}|{REVERSAL}|{UNDONE}"
+REFUND = f"{BACK}|credited|^credit amount$"
 ADJUSTMENT = f"(?<!before )(?<!after )({DISCOUNT})|{BACK}"
 NO_ADJUSTMENT = (
     rf"{SHIPPING}|\b(code|tax|id|date|at|reason|days|type|status|flag|is)\b"
@@ -264,7 +266,8 @@ PAID = (
 DONE = (
     rf"{PAID}|\b(complete?d?|succe\w*|ok|done|closed|fulfill?ed|unfulfill?ed|(un)?shipped|shipping"
     r"|delivered|dispatched|sent|in transit|out for delivery|picked up|packed|ready\w*|received"
-    r"|processing|processed|in pro\w+|confirmed|approved|accepted|authori[sz]ed|placed"
+    r"|processing|processed|back ?order(ed)?"
+    r"|in pro\w+|confirmed|approved|accepted|authori[sz]ed|placed"
     r"|invoiced|posted|issued|overdue|finished|sold|await\w+ (ship|fulfil|pick)\w*"
     r"|abgeschlossen|versendet|versandt|verschickt|\w*liefert|zugestellt|erledigt|offen|gebucht"
     r"|bearbeitung|bestatigt|erfolgreich|\w*fallig|termine\w*|livre\w*|expedie\w*|valide\w*"
@@ -279,7 +282,7 @@ SOLD = rf"\b({_DEAL}|line item|item|product|verkoop|sprzedaz|paragon|прода�
 CHANNEL = (
     r"\b(online|offline|web|app|store|shop|pos|phone|retail|wholesale|b2b|b2c|cash|card|cod|regular"
     r"|standard|normal|express|subscription|recurring|renewal|one (time|off)|delivery|pickup"
-    r"|service|shipping|bank transfer)\b"
+    r"|gift|service|shipping|bank transfer)\b"
 )
 PARTLY = r"\bpart|teil|parcial|parzial|gedeeltelijk|czesciow|delvis|частичн|一部|部分"
 NOT = r"\b(not|no|non|never|nicht|kein\w*|sin|nao|sem|niet|geen|pas|nie|ej|ikke|не)\b"

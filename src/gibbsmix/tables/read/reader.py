@@ -197,6 +197,8 @@ def _with_numbers(text: pd.DataFrame, marks: dict[str, Marks]) -> pd.DataFrame:
         if not ((whole | np.isnan(numbers)).all() and numerals.is_code(text[name])):
             small = whole.all() and (np.abs(numbers) < 2**53).all()
             parsed[name] = numbers.astype(np.int64) if small else numbers
+            if text[name].str.endswith("%", na=False).any():  # 15% has become 15.
+                parsed.attrs["percentages"] = [*parsed.attrs.get("percentages", []), name]
     return parsed
 
 
