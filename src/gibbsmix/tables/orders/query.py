@@ -269,9 +269,11 @@ def past_steps(recipe: Recipe, as_of: str) -> dict[str, str]:
     amount = (
         "direction * (gross + discount) AS charged, direction * (gross + discount + refund) AS net"
     )
+    # As two conditions, the second might run first and pass over a line that should stop the query.
+    counted = "CASE WHEN reason IS NULL THEN moment END"
     steps = {
         "gm_past": f"SELECT gm_lines.*, {amount}\n"
-        f"FROM gm_lines WHERE reason IS NULL AND moment < {as_of}"
+        f"FROM gm_lines WHERE {counted} < {as_of}"
     }
     if recipe.basket:
         steps["gm_bought"] = (
