@@ -26,10 +26,12 @@ nav:
   - Guides:
       - Segmenting customers: segments.md
       - Order lines: orders.md
+      - Segments by what people buy: baskets.md
       - Rules and SQL: warehouse.md
       - Keeping segments up to date: crm.md
       - What a campaign did: campaigns.md
       - Tables: tables.md
+      - Surveys: surveys.md
       - Choosing and comparing priors: priors.md
       - Regression and conditioning: regression.md
       - Diagnostics: diagnostics.md

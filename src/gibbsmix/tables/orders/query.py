@@ -271,10 +271,7 @@ def past_steps(recipe: Recipe, as_of: str) -> dict[str, str]:
     )
     # As two conditions, the second might run first and pass over a line that should stop the query.
     counted = "CASE WHEN reason IS NULL THEN moment END"
-    steps = {
-        "gm_past": f"SELECT gm_lines.*, {amount}\n"
-        f"FROM gm_lines WHERE {counted} < {as_of}"
-    }
+    steps = {"gm_past": f"SELECT gm_lines.*, {amount}\nFROM gm_lines WHERE {counted} < {as_of}"}
     if recipe.basket:
         steps["gm_bought"] = (
             "SELECT customer, basket, SUM(worth) AS worth\n"
