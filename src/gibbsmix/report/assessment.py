@@ -70,7 +70,8 @@ def cautions(fit: FitRecord, segments: Segmentation) -> list[str]:
     if people.repeat:
         found.append(
             f"{people.note}. Each row was fitted as if it were someone else, so the segments seem "
-            "surer than they are. Keep one row for each, and fit again."
+            "surer than they are. Keep one row for each or, if they are order lines, roll them "
+            "up first, and fit again."
         )
     if not fit.complete:
         found.append("The run was interrupted, so everything here is provisional.")
