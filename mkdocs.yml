@@ -25,6 +25,7 @@ nav:
   - Getting started: index.md
   - Guides:
       - Segmenting customers: segments.md
+      - Presenting segments: presenting.md
       - Order lines: orders.md
       - Segments by what people buy: baskets.md
       - Rules and SQL: warehouse.md

@@ -48,7 +48,8 @@ def test_fit_writes_what_python_gives(run):
     assert gm.load("o/model.nc").names[2] == "Regulars"
     assert "Regulars" in out
     assert "--columns channel=" in " ".join(out.split())
-    assert err.startswith("warning: Not converged")
+    assert not err
+    assert "Not converged" in out
     assert "fit.extend" not in out + err
 
 

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import gibbsmix as gm
@@ -27,6 +28,17 @@ def test_a_run_writes_a_form_that_score_and_sql_take(run):
     query = run(f"sql o/short_form.nc --table '{TABLE}'").out
     assert list(run_query(query, new, "duckdb")["segment"]) == expected
     assert "is a short form" in run("fit customers.csv --like o/short_form.nc", 1).err
+
+
+def test_the_level_is_passed_on_and_checked(run, refused):
+    rng = np.random.default_rng(0)
+    style, need = rng.normal(size=(2, 200, 1))
+    answers = 3 + style + 0.5 * need * [1, 1, 1, -1, -1, -1] + rng.normal(0, 0.5, (200, 6))
+    pd.DataFrame(answers.round().clip(1, 5)).add_prefix("q").to_csv("s.csv", index=False)
+    line = "fit s.csv SHORT --segments 2 --level"
+    assert "to most" in run(f"{line} full").out
+    assert "to most" not in run(f"{line} none").out
+    assert "'one', 'full' or 'none'" in refused(f"{line} half")
 
 
 def test_a_form_that_is_too_long_costs_no_draws(run, refused):

@@ -61,7 +61,9 @@ def test_a_mean_that_one_customer_makes_is_withheld_and_stays_out_of_the_total(s
     segments = fit.segments(3)
     own, claims = segments.labels.iloc[0], segments.crosstab(["claim"]).iloc[0]
     assert list(claims.index[claims.isna()]) == [own]
-    assert claims["total"] == pytest.approx(frame["claim"][segments.labels.array != own].mean())
+    assert claims["total"] == pytest.approx(
+        frame["claim"][segments.labels.to_numpy() != own].mean()
+    )
     assert np.isnan(segments.crosstab(["claim"], show="mark").iloc[0][own])
 
 

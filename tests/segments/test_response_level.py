@@ -42,9 +42,11 @@ def test_a_segment_that_differs_in_level_is_named_for_that_in_the_scales_words(
 
 @pytest.mark.parametrize(("rate", "name"), [(0.8, "yes to most"), (0.4, "yes to more")])
 def test_most_is_said_only_of_over_half_of_the_ticks(rate, name):
-    ticks = np.random.default_rng(0).random((len(LABELS), 8)) < np.where(LABELS, 0.1, rate)[:, None]
+    ticks = (
+        np.random.default_rng(0).random((len(LABELS), 8)) < np.where(LABELS, 0.05, rate)[:, None]
+    )
     table = prepare(pd.DataFrame(np.where(ticks, "yes", "no")).add_prefix("m"), columns=["m*"])
-    assert describe(table, np.sign(LABELS), 2, None).names == [name, "no to most"]
+    assert describe(table, np.sign(LABELS), 2, None).names == [name, "no to nearly all"]
 
 
 def test_a_name_quotes_the_question_without_the_lead_in_of_its_battery():

@@ -71,6 +71,12 @@ def test_what_two_segments_share_is_said_of_both_in_the_same_words():
     assert first ^ second <= {"new", "very new", "long-standing", "longer tenure"}
 
 
+def test_one_fact_is_not_stated_twice():
+    labels, charges = around((20, 60, 90))
+    phone, lines = np.where(labels, "Yes", "No"), np.array(["No phone", "one", "two"])[labels]
+    assert described(labels, phone=phone, lines=lines, charges=charges).names[0].count("phone") == 1
+
+
 def test_names_follow_the_weights():
     labels, values = around((10, 30, 100))
     heavy = np.where(labels == 2, 3.0, 1.0)

@@ -77,7 +77,9 @@ class Delivery:
             "comparison": None if self.comparison is None else self.comparison.table,
         }
         if self.job.segmenting.compare_segments:
-            tables["numbers"] = self.fit.compare_segments(outcome=outcome, weights=self.job.weights)
+            tables["numbers"] = self.fit.compare_segments(
+                outcome=outcome, weights=self.job.weights, level=self.job.level
+            )
         return {name: table for name, table in tables.items() if table is not None}
 
     @cached_property

@@ -121,7 +121,12 @@ def _segments(job: Job, result: Fit) -> Segments:
     """The segments that were asked for. Naming one that is not there is only a warning."""
     guide = job.outcome if job.segmenting.guide else None
     segments = result.segments(
-        job.wanted, job.like, outcome=guide, weights=job.weights, noun=job.segmenting.noun
+        job.wanted,
+        job.like,
+        outcome=guide,
+        weights=job.weights,
+        noun=job.segmenting.noun,
+        level=job.level,
     )
     for number in job.names.keys() - segments.names.keys():
         warnings.warn(f"there is no segment {number} to name", stacklevel=1)

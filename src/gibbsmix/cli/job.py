@@ -16,6 +16,7 @@ from gibbsmix.cli.options import Modelling, Ordering, Output, Reading, Sampling,
 from gibbsmix.cli.order_lines import are_to_roll_up, roll_up_and_say
 from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.priors.notation import parse_prior
+from gibbsmix.segments.response_style import check_level
 from gibbsmix.storage import netcdf
 from gibbsmix.storage.fits import unpack_fit
 from gibbsmix.tables.names import match_name
@@ -43,6 +44,7 @@ class Job:
     def __post_init__(self) -> None:
         asked = self.segmenting
         self.wanted = inputs.segments_wanted(asked.segments)
+        self.level = check_level(asked.level)
         if asked.short_form is not None:
             check_count("--short-form", asked.short_form)
         self.names = inputs.segment_names(asked.name or [])

@@ -127,9 +127,12 @@ class Segmenting:
         _segment(
             "N|natural",
             'How many, or "natural" for only the groups that the data itself sets apart. '
-            "Default: about five, and at most 8.",
+            "Default: the natural groups, up to 12, with about five tiers for a dominant one.",
         ),
     ] = None
+    level: Annotated[
+        str, _segment("one|full|none", "How much overall agreement counts in a survey's tiers.")
+    ] = "one"
     compare_segments: Annotated[
         bool,
         _segment(

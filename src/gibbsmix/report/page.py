@@ -114,7 +114,7 @@ class Report:
         segments, given = self.segments, self.numbers
         if given is None and (segments.guide or len(segments) == 1):
             return {"picture": []}
-        numbers = how_many.USUAL_NUMBERS if given is None else given.index
+        numbers = [*how_many.USUAL_NUMBERS, len(segments)] if given is None else given.index
         series = how_many.sketched(self.fit.natural, numbers, segments.fitted("report").request)
         return {
             "picture": splits.bars(series, segments.labels.to_numpy()),

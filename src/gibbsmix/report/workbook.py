@@ -146,7 +146,7 @@ def _crosstab(sheet: _Sheet, table: Crosstab) -> None:
     """The values, and to their right the indices. A mark is part of its number's format."""
     profiles, count = sheet.segments.profiles, len(sheet.segments)
     span, indices = count + 3, count + 4
-    sheet.columns([36, 24, 10, *[16] * count, 3, *[7] * count])
+    sheet.columns([32, 36, 10, *[16] * count, 3, *[7] * count])
     sheet.title("Crosstab")
     sheet.put(0, indices, "Index: the total is 100", bold=True, valign="bottom")
     sheet.put(2, 2, "total", **_HEAD, align="center")

@@ -33,6 +33,9 @@ class Traits(NamedTuple):
     force: Floats
     """What each label is worth: more for a plain fact, and less for a small difference."""
     priority: float = 1.0
+    facts: Floats | None = None
+    """The table's share of the level that each label states. Two columns with one such share and
+    one effect pick out the same rows, as "no phone" and "lines: no phone" do."""
 
     def unless(self, other: "Traits") -> "Traits":
         """With no label for the segments of which the other speaks."""
@@ -50,6 +53,7 @@ def choose(traits: list[Traits], likeness: Floats) -> list[list[Traits]]:
     worths = np.array([one.priority * one.force for one in traits])
     labels = np.array([one.labels for one in traits])
     gaps = np.array([one.gaps for one in traits])
+    facts = np.array([np.full(count, np.nan) if x.facts is None else x.facts for x in traits])
     for segment in range(count):
         effects = np.array([one.effects[segment] for one in traits])
         tells = gaps[:, segment] * (labels != labels[:, [segment]]) * (gaps[:, segment] > _TELLING)
@@ -59,14 +63,16 @@ def choose(traits: list[Traits], likeness: Floats) -> list[list[Traits]]:
             news = effects * (1 - likeness[picked].max(axis=0, initial=0.0))
             against = tells[:, rivals].mean(axis=1) if rivals.any() else np.zeros(len(traits))
             # "Mid" is worth saying only where it tells a segment from another, or is all there is.
-            is_useful = (
-                (against > 0) | (news > _TELLING) | (len(picked) == 1) & (news > _TELLING / 4)
-            )
+            is_useful = (against > 0) | (news > (_TELLING, _TELLING / 4, np.inf)[len(picked)])
             worth = free * worths[:, segment] * is_useful * (against + news)
             if not worth.any():
                 break
             picked.append(best := int(worth.argmax()))
             free &= labels[:, segment] != labels[best, segment]
+            free &= ~(
+                np.isclose(facts[:, segment], facts[best, segment])
+                & np.isclose(effects, effects[best])
+            )
             rivals &= tells[best] == 0
         for column in picked:
             worths[column, labels[column] == labels[column, segment]] *= _SAID_BEFORE
@@ -86,10 +92,14 @@ def names(chosen: list[list[Traits]], traits: list[Traits]) -> list[str]:
     for key in {frozenset(own) for own in labels}:
         alike = [segment for segment, own in enumerate(labels) if frozenset(own) == key]
         if len(alike) > 1:
-            best = max(traits, key=lambda one: np.diff(np.sort(one.ranking[alike])).min())
+            best = max(traits, key=lambda one: _parting(one, alike))
             for rank, place in enumerate(np.argsort(-best.ranking[alike], kind="stable")):
                 result[alike[place]] += f" ({ranked(rank, len(alike))} {best.column})"
     return result
+
+
+def _parting(one: Traits, segments: list[int]) -> float:
+    return float(np.diff(np.sort(one.ranking[segments])).min() * one.force[segments].mean())
 
 
 def ranked(rank: int, count: int) -> str:

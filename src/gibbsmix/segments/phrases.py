@@ -121,7 +121,7 @@ def yes_among(subject: Subject, levels: Iterable[object]) -> int:
 def category_label(subject: Subject, level: object, levels: Iterable[object]) -> str:
     """Such as "contract monthly" or "no partner"."""
     spelled, value = subject.words, str(level)
-    if yes_among(subject, levels) >= 0 or value.casefold() in ("yes", "no", "0"):
+    if yes_among(subject, levels) >= 0 or value.casefold() in ("yes", "no"):
         return spelled if value == subject.yes or value.casefold() in _YES else f"no {spelled}"
     plain = value.replace("_", " ").lower()
     return plain if plain.startswith(f"{spelled} ") else f"{spelled} {value}"

@@ -76,7 +76,10 @@ def describe(table: Table, labels: Ints, count: int, weights: Floats | None) -> 
     for mix in table.encoding.mixes:
         lifts, key = find_lifts(mix, table.frame, members), mix.parts[0]
         figures, ranks = figures | lifts.figures, ranks | lifts.ranks
-        traits[key], sample[key] = lifts.traits, 0.0 * labels[some]  # No column says the same.
+        traits[key], sample[key] = (
+            lifts.traits,
+            np.zeros(len(labels))[some],
+        )  # No column says the same.
     likeness = pd.DataFrame(sample).rank().corr().fillna(0).to_numpy() ** 2
     chosen = naming.choose([*traits.values()], likeness)
     apart = ["; ".join(filter(None, (x.evidence[s] for x in own))) for s, own in enumerate(chosen)]

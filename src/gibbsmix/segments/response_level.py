@@ -22,7 +22,9 @@ _LEAST_SHIFT = 0.06
 """As a share of the scale: a quarter of a point, from 1 to 5."""
 _LEAST_QUESTIONS = 4
 """Fewer are best named one by one."""
+_NEARLY_ALL = 0.9
 _FORCE = 3.0
+"""Where it speaks, the level leads the name."""
 
 
 class Battery(NamedTuple):
@@ -76,7 +78,7 @@ def level_traits(battery: Battery, members: Members, is_whole_table: bool) -> Tr
     is_between = (distance < (2 * _LEAST_SHIFT) ** 2) & (sides.min() < 0 < sides.max())
     which = "" if is_whole_table else f" in {battery.title}"
     labels, evidence = [""] * members.count, [""] * members.count
-    for segment in np.flatnonzero((sides != 0) | is_between):
+    for segment in np.flatnonzero((sides != 0) | is_between).tolist():
         label, evidence[segment] = _in_words(battery, members, segment, int(sides[segment]))
         labels[segment] = label + which
     percentiles = members.percentiles(levels)
@@ -89,7 +91,8 @@ def _shifts(values: Floats, members: Members) -> Floats:
     """Each segment's mean, less that of the rest."""
     sums, sizes = members.sums(np.nan_to_num(values)), members.sums(~np.isnan(values) * 1.0)
     with np.errstate(invalid="ignore", divide="ignore"):
-        return np.nan_to_num(sums / sizes - (sums.sum() - sums) / (sizes.sum() - sizes))
+        shifts = sums / sizes - (sums.sum() - sums) / (sizes.sum() - sizes)
+    return np.asarray(np.nan_to_num(shifts))
 
 
 def _in_words(battery: Battery, members: Members, segment: int, side: int) -> tuple[str, str]:
@@ -97,24 +100,22 @@ def _in_words(battery: Battery, members: Members, segment: int, side: int) -> tu
     scale, answers = battery.items[0], battery.answers
 
     def shares(points: list[float]) -> Floats:
-        return members.rates(battery.mean(np.isin(answers, points) * 1.0))[[segment, -1]]
+        return members.rates(battery.mean(np.isin(answers, points).astype(float)))[[segment, -1]]
 
     if battery.is_ticked:
-        said, (own, overall) = "yes", shares([1])
-        plain = "yes to most" if side > 0 else "no to most"
-        is_most, comparative = side * (own - 0.5) > 0, f"yes to {'more' if side > 0 else 'fewer'}"
+        points, said = ([1.0], "yes") if side >= 0 else ([0.0], "no")
+        verb, comparative = f"{said} to", f"yes to {'more' if side > 0 else 'fewer'}"
     else:
         box = scale.box(side or 1)
-        points = box[-1:] if shares(box[-1:])[0] > 0.5 else box
-        said, (own, overall) = scale.either(points), shares(points)
-        plain, is_most = f"{_verb(said) or f'answers {said} to'} most", own > 0.5
-        towards = (
+        said = scale.either(points := box[-1:] if shares(box[-1:])[0] > 0.5 else box)
+        lean = (
             f"towards {scale.answer(box[-1])}" if scale.answers else ("lower", "higher")[side > 0]
         )
-        comparative = f"answers {towards} throughout"
-    label = "answers at a mid level" if not side else plain if is_most else comparative
-    figures = f" {own:.0%} of the time against {overall:.0%} overall"
-    return label, f"answers {said} to {battery.title}{figures}" * bool(np.isfinite(own))
+        verb, comparative = _verb(said) or f"answers {said} to", f"answers {lean} throughout"
+    own, overall = shares(points)
+    label = f"{verb} {'nearly all' if own >= _NEARLY_ALL else 'most'}" if own > 0.5 else comparative
+    figures = f"{said} is {own:.0%} of answers in {battery.title}, against {overall:.0%} overall"
+    return label if side else "answers at a mid level", figures * bool(np.isfinite(own))
 
 
 def _verb(said: str) -> str:

@@ -85,10 +85,11 @@ def _distinct(spelled: dict[str, str]) -> dict[str, str]:
 def _questions(survey: Survey, names: list[str]) -> dict[str, str]:
     """Shortened, and without the lead-in that a battery's share, such as "How important is: "."""
     texts = {name: survey.questions[name] for name in names if survey.questions.get(name)}
-    for battery in survey.batteries_among(set(texts)):
-        first = texts[battery[0]]
+    for battery in survey.batteries_among(set(names)):
+        asked = {name: texts.get(name, name) for name in battery}  # A header may be the question.
+        first = asked[battery[0]]
         leads = (first[: stop.end()] for stop in re.finditer(r"[:?.…\-–]\s", first))
-        shared = [x for x in leads if all(texts[name].startswith(x) for name in battery)]
-        texts |= {name: texts[name].removeprefix(max(shared, default="")) for name in battery}
+        if shared := [x for x in leads if all(text.startswith(x) for text in asked.values())]:
+            texts |= {name: text.removeprefix(shared[-1]) for name, text in asked.items()}
     short = (textwrap.shorten(x, _LONGEST_QUESTION, placeholder="…") for x in texts.values())
     return {name: f"“{text.rstrip('.')}”" for name, text in zip(texts, short, strict=True)}

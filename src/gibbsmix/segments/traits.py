@@ -77,7 +77,10 @@ def quantity_traits(
 ) -> Traits:
     """For numbers or dates, with their `Members.quartiles`."""
     values, (usual, lower, upper) = as_floats(column), quartiles[-1]
-    ends = np.nanmin(values, initial=np.inf), np.nanmax(values, initial=-np.inf)
+    ends: tuple[float, float] = (
+        np.nanmin(values, initial=np.inf),
+        np.nanmax(values, initial=-np.inf),
+    )
     ends = subject.ends if subject.kind == "rating" else ends
     ruler, percentiles = _Ruler(subject, *ends, upper - lower), members.percentiles(values)
     levels = _levels(percentiles, has_pile=usual == lower)
@@ -175,4 +178,5 @@ def category_traits(subject: Subject, column: pd.Series, members: Members) -> Tr
         evidence.append(_in_shares(subject, value, share, overall[best]))
         force.append(_of_fact(share, overall[best]))
     effects, gaps = (shares - overall).max(axis=1) / 2, np.abs(shares - shares[:, None]).sum(2) / 4
-    return Traits(subject.words, labels, evidence, effects, gaps, shares[:, 0], np.array(force))
+    found = Traits(subject.words, labels, evidence, effects, gaps, shares[:, 0], np.array(force))
+    return found._replace(facts=overall[(shares - overall).argmax(axis=1)])
