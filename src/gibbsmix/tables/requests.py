@@ -36,7 +36,7 @@ def find_requests(
     # Errors are Gaussian only on the scale that they were given on, so that is not transformed.
     needed |= dict.fromkeys(errors, "measurement") | dict.fromkeys(errors.values(), "error")
     if columns is None or isinstance(columns, Mapping):
-        requests = expand(columns or {}, names, but=needed)
+        requests: dict[str, Any] = expand(columns or {}, names, but=needed)
     elif listed := [columns] if isinstance(columns, str | Integral) else list(columns):
         requests = dict.fromkeys(names, "describe")
         requests |= expand(dict.fromkeys(listed, "model"), names, but=needed)

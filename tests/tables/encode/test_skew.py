@@ -23,3 +23,16 @@ def test_mildly_skewed_groups_keep_their_transform(groups):
     random = np.random.default_rng(0)
     logs = random.normal(0, 0.3, (1500, 3)) + 0.8 * np.eye(3)[np.arange(1500) % groups]
     assert "identity" not in transforms(np.exp(logs))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_transform_opens_no_gap_below_the_bulk_of_a_heavy_tail(seed):
+    random = np.random.default_rng(seed)
+    spend = np.append(30 + random.lognormal(6, 1.4, 2000), random.uniform(3, 30, 10))
+    latent = np.sort(prepare(spend).cells.lower[:, 0])
+    assert np.diff(latent[:100]).max() < 0.6
+    assert latent[0] > -4.5
+
+
+def test_plain_skew_in_a_small_table_is_transformed():
+    assert "identity" not in transforms("tests/tables/inputs/two_header_rows.csv")

@@ -40,7 +40,7 @@ class Formula(NamedTuple):
     slips: float = _SLIPS
 
 
-STRAIGHT = (Formula("plain", 1, slips=0),)
+STRAIGHT: tuple[Formula, ...] = (Formula("plain", 1, slips=0),)
 """Copies in any unit, and exact sums."""
 CURVED = (
     Formula("ranks", 0, slips=_SLIPS / 5),

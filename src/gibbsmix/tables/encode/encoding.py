@@ -250,7 +250,8 @@ class Encoding:
             for fields in map(dict, saved["numeric"]):
                 name, fields["transform"] = fields.pop("name"), Transform(**fields["transform"])
                 fields["piles"] = tuple(map(tuple, fields["piles"]))
-                scales[name] = Scale(**fields | {"codes": tuple(fields.get("codes", ()))})
+                fields["codes"] = tuple(fields.get("codes", ()))
+                scales[name] = Scale(**fields)
             years = saved.get("latest_years", {})
             dates = {name: Calendar(one, years.get(name)) for name, one in saved["dates"].items()}
             plain = {name: saved[name] for name in _PLAIN_FIELDS if name in saved}

@@ -25,10 +25,12 @@ _MOST_ROWS = 1_000
 """More rows count as this many, lest heaps at round numbers or a trifling misfit decide."""
 _PRICE, _MARGIN = 3.0, 6.0
 """BIC's: a bell's three parameters, and the strong evidence that a transform must show."""
+_PLAIN_SKEW = 2.0
+"""Groups that overlap give less skewness than this."""
 _QUANTILES = ndtr(np.linspace(-3, 3, 31))
 _BEYOND = np.array([0.3, 0.7, 1.3, 2.0])
 """Bells also stand this many widths outside the bins, for the rows at a floor or a ceiling."""
-_SHIFTS = {1 / 2: (1 / 64, 1 / 4), 1 / 3: (1 / 64, 1 / 4), 0.0: tuple(2.0 ** np.arange(-9, 3))}
+_SHIFTS = {1 / 2: [1 / 64, 1 / 4], 1 / 3: [1 / 64, 1 / 4], 0.0: [2.0**k for k in range(-9, 3)]}
 """For each power, the shifts to try, as shares of a typical value."""
 
 
@@ -57,24 +59,29 @@ def choose_transform(
     edges = np.union1d(edges, floors[-1:] + min(step, inner[0] - low) / 2)
     if len(edges) < 3 or typical <= 0:
         return Transform()
-    # Measured from the low end and not from zero, the choice is the same under any offset.
+    # Measured from the low end and not from zero, the choice is the same under any offset. A shift
+    # must reach the lowest value but for refunds, or the steep part would open a gap above it.
+    lowest = inner[np.searchsorted(inner, 0) if low > 0 else 0]
     candidates = [
         Transform(power, low - 0.75 * shift * typical, 0.25 * shift * typical)
         for power, shifts in _SHIFTS.items()
         for shift in shifts
+        if shift * typical >= min(low - lowest, typical)
     ]
     if low < 0 < middle[0]:  # Refunds: a second tail, that starts at zero.
-        candidates += [Transform(0.0, 0.0, shift * middle.mean()) for shift in _SHIFTS[0.0][::2]]
+        candidates += [Transform(0.0, 0.0, shift * middle.mean()) for shift in _SHIFTS[0.0][3::2]]
     best = min(candidates, key=lambda transform: _cost(ordered, edges, transform))
     # The identity would win by hiding a long tail in the same bell as the rows at the floor.
-    if strata is None or (len(floors) and _skewness(inner) > 2):
+    if strata is None or (len(floors) and _skewness(inner) > _PLAIN_SKEW):
         return best
 
     def gain(values: Floats) -> float:
-        return _cost(values, edges, Transform()) - _cost(values, edges, best) - _MARGIN
+        return _cost(values, edges, Transform()) - _cost(values, edges, best)
 
-    spare = gain(ordered) - np.log(min(len(ordered), _MOST_ROWS))  # The price of the shift.
-    return best if spare > 0 and spare + sum(map(gain, strata())) > 0 else Transform()
+    spare = gain(ordered) - _MARGIN - np.log(min(len(ordered), _MOST_ROWS))
+    margin = _MARGIN * np.clip(_PLAIN_SKEW - _skewness(ordered), 0, 1)
+    is_borne_out = spare > 0 and spare + sum(gain(values) - margin for values in strata()) > 0
+    return best if is_borne_out else Transform()
 
 
 def find_strata(sample: Floats, column: int) -> list[Floats]:

@@ -25,7 +25,8 @@ def find_order(codes: Ints, size: int, looks_ordered: bool) -> list[int] | None:
     explained, order = _best_order(codes, labels)
     if size >= 5 and 0 < explained < _ABOUT_AS_WELL:
         rare = labels[np.bincount(codes[codes >= 0], minlength=size) < _RARE * (codes >= 0).sum()]
-        without = max((_best_order(codes, labels[labels != one]) for one in rare), default=(0, []))
+        trials = [_best_order(codes, labels[labels != one]) for one in rare]
+        without = max([(explained, order), *trials])
         explained, order = without if without[0] > explained + _SPOILS else (explained, order)
     return order if explained > (_IF_WORDED_SO if looks_ordered else _ABOUT_AS_WELL) else None
 
