@@ -116,3 +116,11 @@ def test_what_one_person_wrote_is_not_saved_as_an_answer():
     table = prepare(frame)
     assert np.isnan(table.frame.q0[0])
     assert "Ann" not in json.dumps(table.encoding.to_dict()) + "".join(table.decisions.reason)
+
+
+@pytest.mark.parametrize("scale", ["English", "German", "Spanish", "French"])
+def test_the_shipped_survey_has_the_cells_of_its_numbers_in_any_language(scale):
+    answers, english = pd.read_csv("data/survey.csv", index_col=0), SCALES["English"].split("|")
+    points = answers.map(english.index).to_numpy()
+    cells = prepare(worded(SCALES[scale].split("|"), points)).cells
+    np.testing.assert_array_equal(cells.lower, prepare(points + 1).cells.lower)
