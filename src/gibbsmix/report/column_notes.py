@@ -17,11 +17,14 @@ def column_table(
     reasons = {name: reason.worded(spelling) for name, reason in table.reasons.items()}
     for name, share in telling.items():
         reasons[name] = f"left out, but differs strongly by segment ({share:.0%}); {reasons[name]}"
-    return table.decisions.assign(
+    columns = table.decisions.assign(
         reason=pd.Series(reasons),
         relevance=fit.relevance,
         differs=pd.Series(telling, dtype=float),
     )
+    if questions := table.encoding.survey.questions:
+        columns["question"] = [questions.get(name, "") for name in columns.index]
+    return columns
 
 
 def about_left_out(telling: dict[str, float], spelling: Spelling = str) -> str:

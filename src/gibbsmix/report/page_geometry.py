@@ -31,6 +31,8 @@ class Panel(NamedTuple):
     name: str
     spans: list[Span]
     shares: dict[str, list[float]]
+    key: str = ""
+    """What the points of a worded rating stand for."""
 
 
 def spans(table: pd.DataFrame) -> list[Span]:
@@ -58,13 +60,15 @@ def panels(segments: Segmentation) -> tuple[list[Panel], list[Panel]]:
     used = set(segments.encoding.modelled)
     modelled = [name for name in ordered if name in used]
 
+    survey = segments.encoding.survey
+
     def panel(name: str) -> Panel:
+        title = f"{name}: {survey.questions[name]}" if name in survey.questions else name
         if not isinstance(frame[name].dtype, pd.CategoricalDtype):
-            return Panel(
-                name, spans(profiles[[f"{name} {x}" for x in ("median", "q25", "q75")]]), {}
-            )
+            quartiles = profiles[[f"{name} {x}" for x in ("median", "q25", "q75")]]
+            return Panel(title, spans(quartiles), {}, survey.key(name))
         levels = {f"{name}={level}": level for level in [*frame[name].cat.categories, "(rest)"]}
-        return Panel(name, [], {levels[k]: list(profiles[k]) for k in profiles if k in levels})
+        return Panel(title, [], {levels[k]: list(profiles[k]) for k in profiles if k in levels})
 
     describing = [name for name in ordered if name not in used]
     first, second = ([panel(x) for x in names[:_MOST_PANELS]] for names in (modelled, describing))

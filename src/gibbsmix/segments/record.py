@@ -202,8 +202,8 @@ class Segmentation:
         """
         if self.found_rules is None:
             fitted = self.fitted("rules")
-            columns = self.encoding.readable(fitted.frame)
-            self.found_rules = find_rules(columns, fitted.labels, fitted.gate)
+            columns, survey = self.encoding.readable(fitted.frame), self.encoding.survey
+            self.found_rules = find_rules(columns, fitted.labels, fitted.gate, survey)
         rules = self.profiles[["name"]].join(self.found_rules, how="inner")
         rules.attrs["agreement"] = overall_agreement(rules)
         return rules

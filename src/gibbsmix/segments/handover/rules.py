@@ -12,6 +12,7 @@ from gibbsmix.core.subsets import spread_rows
 from gibbsmix.segments.handover.telling import most_telling
 from gibbsmix.segments.handover.tree import Leaf, Split, grow
 from gibbsmix.tables.read.values import as_floats, from_days
+from gibbsmix.tables.surveys.survey import Survey
 
 _MOST_ROWS = 6000  # The tree is grown on these, and judged on all.
 _BINS, _MOST_COLUMNS = 64, 64
@@ -27,7 +28,9 @@ class _Column(NamedTuple):
     ordered: bool
 
 
-def find_rules(frame: pd.DataFrame, labels: "pd.Series[int]", gate: Gate) -> pd.DataFrame:
+def find_rules(
+    frame: pd.DataFrame, labels: "pd.Series[int]", gate: Gate, survey: Survey | None = None
+) -> pd.DataFrame:
     """A row per rule, indexed by segment. Every row of the frame meets just one of them."""
     positions, numbers = pd.factorize(labels.to_numpy(), sort=True)
     sizes = np.bincount(positions)
@@ -36,6 +39,7 @@ def find_rules(frame: pd.DataFrame, labels: "pd.Series[int]", gate: Gate) -> pd.
     if frame.shape[1] > _MOST_COLUMNS:
         frame = frame[most_telling(frame.iloc[rows], positions[rows], _MOST_COLUMNS, weights)]
     columns = [_binned(column, rows, weights, gate) for _, column in frame.items()]
+    columns = [_in_words(column, survey) for column in columns] if survey else columns
     bins = np.column_stack([column.bins for column in columns])
     ordered = np.array([column.ordered for column in columns])
     records = []
@@ -80,6 +84,14 @@ def _binned(column: pd.Series, rows: Ints, weights: Floats, gate: Gate) -> _Colu
             name, bins, [str(d).removesuffix(" 00:00:00") for d in from_days(edges)], True
         )
     return _Column(name, bins, [f"{edge:,.12g}" for edge in edges], True)
+
+
+def _in_words(column: _Column, survey: Survey) -> _Column:
+    """A worded rating's borders as its answers, each with its point to show which way is up."""
+    if column.name not in survey.words:
+        return column
+    edges = [f"{survey.word(column.name, float(edge))!r} ({edge})" for edge in column.edges]
+    return column._replace(edges=edges)
 
 
 def _edges(values: Floats, weights: Floats, gate: Gate) -> Floats:

@@ -17,6 +17,7 @@ from gibbsmix.tables.orders.query import fields, outputs, roll_up_steps, select
 from gibbsmix.tables.orders.recipe import Recipe
 from gibbsmix.tables.orders.warehouse import Warehouse
 from gibbsmix.tables.read.labels import BLANK
+from gibbsmix.tables.surveys.survey import Words, spellings
 
 # All of a table's columns and `segment`, which replaces any column of that name. SQL cannot say
 # "if there is one", so each warehouse has its own way. `{scores}` has the table's columns and the
@@ -194,6 +195,8 @@ def _input(one: Input, column: str, encoding: Encoding, warehouse: Warehouse) ->
         levels = [level for level in encoding.levels[one.column] if level != BLANK]
         return f"CASE WHEN {warehouse.is_level(column, one.argument, levels)} THEN 1 ELSE 0 END"
     x = warehouse.number(column)
+    if words := encoding.survey.words.get(one.column):
+        x = _point(column, words, warehouse)
     if one.column in encoding.dates:
         x = warehouse.spelling.days.format(
             warehouse.midnight("1970-01-01"), warehouse.moment(column)
@@ -203,6 +206,16 @@ def _input(one: Input, column: str, encoding: Encoding, warehouse: Warehouse) ->
     if warehouse.dialect == "sqlite":  # Its conversions are long, so a subquery states each once.
         return f"(SELECT {_of_number(one, 'x')} FROM (SELECT {x} AS x))"
     return _of_number(one, x)
+
+
+def _point(column: str, words: Words, warehouse: Warehouse) -> str:
+    """An answer's point on its scale, and null for any other answer."""
+    texts, text = spellings(words), warehouse.text(column)
+    cases = ""
+    for point in sorted({*words.values()}):
+        own = [spelling for spelling in texts if texts[spelling] == point]
+        cases += f"\n      WHEN {warehouse.is_among(text, own)} THEN {point}"
+    return f"(CASE{cases} END)"
 
 
 def _of_number(one: Input, x: str) -> str:

@@ -35,6 +35,11 @@ class Survey:
         left = ([name for name in battery if name in names] for battery in self.batteries)
         return [battery for battery in left if len(battery) >= SEVERAL]
 
+    def key(self, name: str) -> str:
+        """Such as "1 Never, 2 Sometimes, 3 Often". Empty for a column that is not worded."""
+        words = sorted(self.words.get(name, {}).items(), key=lambda item: item[1])
+        return ", ".join(word if str(point) in word else f"{point} {word}" for word, point in words)
+
     def word(self, name: str, point: float) -> str:
         """The answer nearest to this point of a worded rating."""
         return min(self.words[name], key=lambda word: abs(self.words[name][word] - point))
