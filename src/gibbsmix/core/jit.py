@@ -11,10 +11,11 @@ import logging
 import re
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, event, sigutils
+from numba.core import caching, codegen, event, sigutils
 
 from gibbsmix.core.indexing import Compiler
 
@@ -30,7 +31,38 @@ _OPTIONS: dict[str, Any] = {
     "no_cfunc_wrapper": True,
     "pipeline_class": Compiler,
 }
-_INTERNAL = {**_OPTIONS, "_nrt": False, "no_cpython_wrapper": True}
+
+
+class _Unfinished(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """The LLVM code of a function that is only ever linked into an entry.
+
+    numba would optimise it and make machine code of it, with everything that it calls, and then
+    do both again for each caller up the chain. Only the entry's machine code is ever run.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)  # It has no address to set.
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        """Left to the entry."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _InternalCompiler(Compiler):
+    def define_pipelines(self) -> list[Any]:
+        self.state.library = _Unfinished(self.state.targetctx.codegen(), "internal")
+        return super().define_pipelines()
+
+
+_INTERNAL = _OPTIONS | {
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "pipeline_class": _InternalCompiler,
+}
 
 
 def compiled(function: Function) -> Function:
@@ -101,11 +133,15 @@ class _Notice(event.Listener):  # type: ignore[misc]
 
     def on_start(self, started: Any) -> None:
         # This hears every compilation in the process, and a generated function has no module.
-        if not self.given and str(started.data["dispatcher"].__module__).startswith("gibbsmix."):
-            self.given = True
-            logging.getLogger("gibbsmix").warning(
-                "gibbsmix is compiling for this machine. That happens once, in under a minute."
-            )
+        dispatcher = started.data["dispatcher"]
+        if self.given or not (module := str(dispatcher.__module__)).startswith("gibbsmix."):
+            return
+        self.given = True
+        what = "its sampler" if module.endswith(".iteration") else "a routine that this task needs"
+        fate = "It is kept for later runs"
+        if not isinstance(dispatcher._cache, _Cache):
+            fate = "No folder can keep it for later runs: set NUMBA_CACHE_DIR to one"
+        logging.getLogger("gibbsmix").warning("gibbsmix is compiling %s. %s.", what, fate)
 
     def on_end(self, ended: Any) -> None:
         """Nothing to say."""

@@ -42,18 +42,12 @@ def about_run(fit: FitRecord) -> Message:
 
 
 def in_brief(fit: FitRecord) -> Message:
-    """`about_run` with no figures, for a run that has not converged."""
-    verdict = fit.verdict
-    if not fit.complete:
-        length = f"{counted(verdict.draws, 'draw')} in {counted(verdict.chains, 'chain')}"
-        more = Call("fit.extend", verdict.more_draws)
-        return Message(f"Incomplete: the run was interrupted after {length}", "Go on with ", more)
-    cause = "Not converged, so K, the number of clusters, is not determined"
-    if fit.posterior.table.people.repeat:
-        return _about_repeats(fit, cause)
-    if verdict.density_settled:
-        cause += ". The density has settled"
-    return Message(cause, *_way_to_k(fit))
+    """`about_run` with no figures, for a run that was interrupted or has repeated rows."""
+    if fit.complete:
+        return _about_repeats(fit, "Not converged, so K, the number of clusters, is not determined")
+    verdict, more = fit.verdict, Call("fit.extend", fit.verdict.more_draws)
+    length = f"{counted(verdict.draws, 'draw')} in {counted(verdict.chains, 'chain')}"
+    return Message(f"Incomplete: the run was interrupted after {length}", "Go on with ", more)
 
 
 def _way_to_k(fit: FitRecord) -> tuple[str, Call]:
