@@ -9,6 +9,9 @@ import pandas as pd
 import pytest
 
 import gibbsmix as gm
+from gibbsmix.api import subsamples
+from gibbsmix.report import run_text
+from gibbsmix.sampler.runs.stopping import Settings
 from tests.fits import ROOT, customers
 
 
@@ -66,7 +69,7 @@ def test_draws_that_were_kept_can_be_taken_up(run):
 def test_repeated_rows_are_blamed_and_not_the_chains(run):
     pd.concat([customers()] * 2).to_csv("twice.csv", index=False)
     _, out, err = run("fit twice.csv SHORT")
-    assert not commands(out, err)
+    assert not any(line.startswith("fit") for line in commands(out, err))
     for text in (out, err):
         assert "180 rows belong to 90 customers" in " ".join(text.split())
         assert "Keep one row for each" in " ".join(text.split())
@@ -76,3 +79,15 @@ def test_a_run_that_is_far_from_converging_is_promised_no_length(run):
     out = " ".join(run(f"fit {ROOT / 'data' / 'cdnow_1997.csv'} SHORT").out.split())
     assert "cannot tell how long K would take" in out
     assert not re.search("times as many|--extend|--draws 5", out)
+
+
+@pytest.mark.parametrize("options", ["", "--out o"])
+def test_the_advice_to_see_k_on_fewer_rows_runs(run, monkeypatch, options):
+    monkeypatch.setattr(run_text, "_QUICK", 0)
+    monkeypatch.setattr(subsamples, "_HOPEFUL", Settings(draws=10, warmup=0))
+    monkeypatch.setattr(subsamples, "_FOR_A_MEAN", Settings(draws=10, warmup=0))
+    (line,) = commands(run(f"fit customers.csv SHORT {options}").out)
+    assert "fewer than 100 rows" in " ".join(run(line).out.split())
+    facts = json.loads(run(f"{line} --json --out again").out)
+    assert facts["growth"]["finding"] == "cannot tell"
+    assert pd.read_csv("again/k_growth.csv")["rows"].tolist() == [22, 45, 90]

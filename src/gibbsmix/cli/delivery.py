@@ -17,7 +17,7 @@ from gibbsmix.cli.folder import RESULTS, TRACE, Folder
 from gibbsmix.cli.job import Job
 from gibbsmix.core.messages import Spelling
 from gibbsmix.core.words import sentence, wrap
-from gibbsmix.report import comparison_text, effects_text, fit_text, segments_text, splits
+from gibbsmix.report import comparison_text, effects_text, fit_text, run_text, segments_text, splits
 from gibbsmix.report.assessment import other_segments
 from gibbsmix.report.column_notes import about_left_out, column_table
 from gibbsmix.report.page import Report
@@ -37,6 +37,7 @@ def file_names(job: Job, compared: bool) -> list[str]:
         "segments.xlsx": True,
         "numbers.csv": job.segmenting.compare_segments,
         "short_form.nc": job.segmenting.short_form is not None,
+        "k_growth.csv": job.segmenting.k_growth,
         "outcome.csv": job.outcome is not None,
         "effects.csv": job.treatment is not None,
         "migration.csv": job.like is not None,
@@ -71,6 +72,7 @@ class Delivery:
             "rules": segments.rules(),
             "mix": None if by is None else segments.mix(by),
             "k_posterior": self.fit.k_posterior(),
+            "k_growth": self.fit.k_growth() if self.job.segmenting.k_growth else None,
             "migration": segments.migration,
             "outcome": None if outcome is None else segments.summarize(outcome),
             "effects": None if arms is None else segments.effects(outcome, arms, control),
@@ -172,6 +174,7 @@ class Delivery:
             comparison_text.summary(self.comparison.record, self.fit.seed, self.spelling)
             if self.comparison
             else fit_text.summary(self.fit.record, None, self.spelling),
+            run_text.about_growth(self.tables.get("k_growth")),
             wrap(f"Wrote to {out}: {', '.join(written)}" if written else closing),
         ]
         console.say("\n\n".join(filter(None, pages)))
@@ -205,6 +208,8 @@ class Delivery:
             }
         if self.form is not None:
             facts["short_form"] = {"columns": self.form.columns, "agreement": self.form.agreement}
+        if (growth := self.tables.get("k_growth")) is not None:
+            facts["growth"] = growth.attrs
         if self.comparison is None:
             return facts
         findings = zip(self.comparison.verdict, self.comparison.record.findings, strict=True)

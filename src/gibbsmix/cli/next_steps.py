@@ -27,9 +27,18 @@ class NextSteps:
         match part:
             case Call("fit.extend", int(draws)):
                 return self._longer(draws)
+            case Call("fit.k_growth") if not self.job.segmenting.k_growth:
+                return self._growth()
             case Call("gm.compare") if not self.job.is_saved:
                 return self._again("compare")
         return spell(part)
+
+    def _growth(self) -> str:
+        job = self.job
+        if job.out is None and not job.is_saved:
+            asking = replace(job, segmenting=replace(job.segmenting, k_growth=True))
+            return replace(self, job=asking)._again("fit")
+        return _command("fit", job.file if job.out is None else job.out / "fit.nc", "--k-growth")
 
     def _longer(self, draws: int) -> str:
         job = self.job

@@ -106,7 +106,7 @@ class Sampling:
     """Options that go to `gm.fit` as they are."""
 
     seed: Annotated[int | None, _sample("N", "One seed gives one result.")] = None
-    chains: Annotated[int | None, _sample("N", "Default: 4, and more if they disagree.")] = None
+    chains: Annotated[int | None, _sample("N", "Default: 4.")] = None
     draws: Annotated[int | None, _sample("N", "Per chain. Default: until converged.")] = None
     warmup: Annotated[int | None, _sample("N", "Iterations before the first draw.")] = None
     thin: Annotated[int, _sample("N", "Iterations per kept draw.")] = 1
@@ -138,6 +138,9 @@ class Segmenting:
         _segment(
             None, "Set 2 to 10 segments side by side. It takes a while.", "--compare-segments"
         ),
+    ] = False
+    k_growth: Annotated[
+        bool, _sample(None, "Fit subsets of the rows too, to see how K grows.", "--k-growth")
     ] = False
     short_form: Annotated[
         int | None, _segment("N", "Choose N columns that score new rows, as short_form.nc.")

@@ -10,6 +10,7 @@ _OPTIONS = {"priors": "prior", "n": "segments"}
 _CALLS = {
     "fit.segments": "segments",
     "fit.extend": "extend",
+    "fit.k_growth": "k-growth",
     "fit.compare_segments": "compare-segments",
     "segments.short_form": "short-form",
 }

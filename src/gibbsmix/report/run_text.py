@@ -2,9 +2,11 @@
 
 import math
 
+import pandas as pd
+
 from gibbsmix.core.convergence import LEAST_ESS, MOST_DENSITY_ERROR, MOST_RHAT, Verdict
 from gibbsmix.core.messages import Call, Message
-from gibbsmix.core.words import counted
+from gibbsmix.core.words import counted, wrap
 from gibbsmix.posterior.posterior import CREDIBLE
 from gibbsmix.posterior.traces import KEstimate
 from gibbsmix.report.records import FitRecord
@@ -25,6 +27,14 @@ def about_k(k: KEstimate) -> str:
         return f"not determined. The mean in the one chain is {k.mean:.1f}"
     means = ", ".join(f"{mean:.1f}" for mean in sorted(k.chain_means))
     return f"not determined. The means in the {len(k.chain_means)} chains are {means}"
+
+
+def about_growth(growth: pd.DataFrame | None) -> str:
+    """The table of `Fit.k_growth` and its verdict, if it was asked for."""
+    if growth is None:
+        return ""
+    figures = growth.round(1).reset_index().to_string(index=False, na_rep="")
+    return f"K by the number of rows\n{figures}\n{wrap(growth.attrs['verdict'])}"
 
 
 def about_run(fit: FitRecord) -> Message:
@@ -67,7 +77,7 @@ def _about_repeats(fit: FitRecord, cause: str) -> Message:
     """A longer run is no remedy here."""
     return Message(
         f"{cause}. Repeated rows make false clusters, and {fit.posterior.table.people.note}",
-        "Keep one row for each, and fit again",
+        "Keep one row for each or, if they are order lines, roll them up first, and fit again",
     )
 
 
