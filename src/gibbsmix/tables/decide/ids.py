@@ -24,11 +24,8 @@ def identifies(column: pd.Series) -> bool:
     if column.dtype.kind in "bmMc" or (is_number and not (owner or names_id(name))):
         return False
     cells = as_ids(sample(column)).dropna().drop_duplicates()
-    if is_number:
-        if not cells.str.isdecimal().all():
-            return False
-    elif holds_dates(cells) or cells.str.contains(r"^\d+ days?\b").all():
-        return False  # Such as `last_login`.
+    if is_number and not cells.str.isdecimal().all():
+        return False
     # Counts such as `visit` or `email` are small numbers, and ids are not.
     may_be = owner != "thing" and not (is_number and cells.str.len().min() < 4)
     signs = (  # Each with the fewest different values that make it an id.
@@ -38,7 +35,10 @@ def identifies(column: pd.Series) -> bool:
         (may_be and owner == "person", CROWD if cells.str.contains(r"[\d ]").all() else 2 * CROWD),
         (may_be and (owner or cells.str.fullmatch(_TOKEN).all()), _MANY),
     )
-    return any(sign and len(cells) >= fewest for sign, fewest in signs)
+    if not any(sign and len(cells) >= fewest for sign, fewest in signs):
+        return False
+    # A column such as `last_login` holds dates or durations.
+    return is_number or not (holds_dates(cells) or cells.str.contains(r"^\d+ days?\b").all())
 
 
 def are_handed_out(name: str, tally: Tally) -> bool:
