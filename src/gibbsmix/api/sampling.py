@@ -90,7 +90,7 @@ def sample_again(
 def sample_detrended(like: Posterior, cells: Cells, number: int) -> Posterior:
     """`estimates.Refit`. True values mix far sooner than K does, so a short chain serves."""
     columns = cells.lower.shape[1]
-    base = Gaussian(covariance=like.measure.covariance, relevance=True)
+    base = Gaussian.from_dict({"covariance": like.measure.covariance, "relevance": True})
     measure = build_measure(base, cells, np.zeros(columns), np.ones(columns))
     return sample_again(replace(like, measure=measure), cells, like.seed + number, _SHORT_CHAIN)
 

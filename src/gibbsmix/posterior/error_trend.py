@@ -71,7 +71,8 @@ def detrend(cells: Cells, column: int, count: int) -> list[Detrended]:
 def _curves(y: Floats, errors: Floats, design: Floats, spreads: Floats) -> tuple[Floats, ...]:
     """For each of `_SPREADS`: the log marginal likelihood, and the mean and covariance of q."""
     weights = 1 / (errors**2 + np.outer(_SPREADS, spreads) ** 2)
-    covariances = np.linalg.inv((weights[:, None] * design.T) @ design + _FLAT * np.eye(3))
+    precisions = (weights[:, None] * design.T) @ design + _FLAT * np.eye(3)
+    covariances = np.linalg.inv(precisions).astype(float)
     curves = np.einsum("sab,sb->sa", covariances, (weights * y) @ design)
     terms = np.log(weights) - weights * (y - curves @ design.T) ** 2
     return (terms.sum(axis=1) + np.linalg.slogdet(covariances)[1]) / 2, curves, covariances
