@@ -36,3 +36,9 @@ def test_a_transform_opens_no_gap_below_the_bulk_of_a_heavy_tail(seed):
 
 def test_plain_skew_in_a_small_table_is_transformed():
     assert "identity" not in transforms("tests/tables/inputs/two_header_rows.csv")
+
+
+def test_skewed_columns_that_move_together_are_all_transformed():
+    random = np.random.default_rng(0)
+    logs = 0.4 * random.normal(size=(600, 1)) + 0.07 * random.normal(size=(600, 3))
+    assert "identity" not in transforms(np.exp(logs))

@@ -79,9 +79,13 @@ def choose_transform(
         return _cost(values, edges, Transform()) - _cost(values, edges, best)
 
     spare = gain(ordered) - _MARGIN - np.log(min(len(ordered), _MOST_ROWS))
-    margin = _MARGIN * np.clip(_PLAIN_SKEW - _skewness(ordered), 0, 1)
-    is_borne_out = spare > 0 and spare + sum(gain(values) - margin for values in strata()) > 0
-    return best if is_borne_out else Transform()
+    if spare <= 0 or not (parts := strata()):
+        return best if spare > 0 else Transform()
+    # A stratum is asked for less if it is too narrow a slice to show skew, or if the skew is plain.
+    z = np.split(standardised(np.concatenate(parts)), np.cumsum([*map(len, parts)])[:-1])
+    left = np.average([part.var() for part in z], weights=[*map(len, z)])
+    margin = _MARGIN * left * np.clip(_PLAIN_SKEW - _skewness(ordered), 0, 1)
+    return best if spare + sum(gain(part) - margin for part in parts) > 0 else Transform()
 
 
 def find_strata(sample: Floats, column: int) -> list[Floats]:
