@@ -1,6 +1,7 @@
 """A form of six questions beside a multinomial logit's best six, on respondents that neither saw.
 
-The form's method was chosen on other tables: `psych::bfi`, `heplots::TIPI` and four of customers.
+The form's method was chosen on `psych::bfi`, `heplots::TIPI`, four tables of customers, and the
+last of these surveys. The first two were set aside.
 """
 
 import numpy as np

@@ -1,8 +1,11 @@
 """A form of a few questions: what it picks, what it claims, and where it runs."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 
 import gibbsmix as gm
 from gibbsmix.segments.handover.questions import Chooser
@@ -57,6 +60,29 @@ def test_a_column_that_was_best_alone_is_exchanged_for_a_better_pair():
     chooser = Chooser(np.array([a + b + 1.2 * noise, a, b]), np.arange(3), chances, np.ones(1000))
     assert chooser.best(1).columns == [0]
     assert set(chooser.best(2).columns) == {1, 2}
+
+
+def test_a_column_that_orders_the_segments_beats_one_that_explains_more_squares():
+    """Four segments along one column look flat to a line, beside a category that often errs."""
+    rng, labels = np.random.default_rng(0), np.arange(1000) % 4
+    along = labels + rng.normal(0, 0.1, 1000)
+    flags = 1.0 * (
+        np.where(rng.random(1000) < 0.7, labels, rng.integers(0, 4, 1000)) == np.arange(4)[:, None]
+    )
+    chooser = Chooser(
+        np.vstack([along, flags]), np.sign(np.arange(5)), np.eye(4)[:, labels], np.ones(1000)
+    )
+    assert chooser.best(1).columns == [0]
+
+
+def test_a_longer_form_loses_first_the_column_that_its_likelihood_misses_least():
+    x = np.random.default_rng(0).normal(size=(4, 1000)) * [[1], [5], [1], [0.2]]
+    chances = softmax(np.array([[0, 0, 0, 0], [0.5, 0, 2, 0], [0, 0, 0, 6]]) @ x, axis=0)
+    chooser = Chooser(x, np.arange(4), chances, np.ones(1000))
+    for count in (3, 2, 1):
+        longer = chooser._shorten(count + 1, 4).columns
+        each = (chooser._fit(list(own)) for own in combinations(longer, count))
+        assert chooser._shorten(count, 4).columns == min(each, key=lambda one: one.loss).columns
 
 
 def test_the_weights_say_whom_the_form_is_for():

@@ -71,9 +71,8 @@ class Forms:
         rows = rows if fitted.weights is None else rows[fitted.weights[rows] > 0]
         self._frame, gate = fitted.frame.iloc[rows], fitted.gate.weighted(fitted.weights)[rows]
         self._chances, ones = fitted.probabilities.to_numpy()[rows].T, np.ones(len(rows))
-        self._weights = ones if gate.weights is None else gate.weights
-        capped = gate.capped(len(segments)).weights  # The logit is saved.
-        self._capped = ones if capped is None else capped
+        capped = gate.capped(len(segments)).weights  # No figure rests on a few heavy rows.
+        self._weights = ones if capped is None else capped
         people = np.arange(len(rows)) if gate.people is None else pd.factorize(gate.people)[0]
         self._folds = np.random.default_rng(0).permutation(people.max() + 1)[people] % _FOLDS
 
@@ -90,7 +89,7 @@ class Forms:
         self._values = np.array([one.of(self._frame) for one in self._inputs])
 
     def _chooser(self, rows: Bools | slice) -> Chooser:
-        taken = self._chances[:, rows], self._capped[rows]
+        taken = self._chances[:, rows], self._weights[rows]
         return Chooser(self._values[:, rows], self._owners, *taken)
 
     @cached_property

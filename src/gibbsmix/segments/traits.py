@@ -103,7 +103,8 @@ def quantity_traits(
             label, holds = phrases.hedged(fact, share), share - overall > _TELLING_SHARE
             text = _in_shares(subject, spell(median), share, overall)
             force[segment] = _of_fact(share, overall)
-        labels.append(label if holds and percentiles[segment] != 0.5 else "")
+        is_ranked = percentiles[segment] != 0.5 or lower <= median <= upper  # Else too few were.
+        labels.append(label if holds and is_ranked else "")
         evidence.append(text)
     apart = [[_FORCES[ruler.size(a.own, b.own)] for b in contrasts] for a in contrasts]
     gaps = np.abs(percentiles - percentiles[:, None]) * apart

@@ -1,22 +1,29 @@
 """Choose the few columns that best tell a row's segment, and fit a multinomial logit to them.
 
-A logit for every candidate would be slow, so columns are added and then exchanged by how much of
-the segments' probabilities they explain in a linear regression. Two criteria each propose a set:
-the explained sum of squares, and Wilks' lambda. The logit keeps the one that it fits better.
+A logit for every candidate would be slow, so three searches each propose a set, and the logit keeps
+the one that it fits best. Two add and then exchange columns by how much of the segments'
+probabilities they explain in a linear regression: by the sum of squares, and by Wilks' lambda. The
+third starts from a longer form, and drops one column after another by the logit's Wald test.
 """
 
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.linalg import block_diag
+from scipy.special import log_softmax, softmax
 
 from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.subsets import spread_rows
 from gibbsmix.segments.handover.scorecard import regress
 
 _SHRINKAGE, _PRIOR = 5.0, 0.3
 """In rows: the ridge of the linear regression, and that of the logit."""
 _MOST_ROUNDS = 3
+_SQUARES, _WILKS = 0, 1
+_LONGER = 12
+"""Columns. Every shorter form is cut from the same one, so that they share its fits."""
+_CURVATURE_ROWS = 2000
 
 
 class Logit(NamedTuple):
@@ -62,12 +69,42 @@ class Chooser:
         self._cross, self._total = x @ y.T, y @ y.T
         self._total += 1e-6 * np.trace(self._total) * np.eye(len(y))  # Probabilities sum to one.
         self._products = cache(lambda column: x[:-1][owners == column] @ x.T)
-        self._gains = cache(self._judge)
+        self._gains, self._shortened = cache(self._judge), cache(self._shorten)
 
     def best(self, count: int) -> Logit:
         """The logit of so many columns."""
-        proposed = {frozenset(own := self._search(count, by)): own for by in (0, 1)}
-        return min(map(self._fit, proposed.values()), key=lambda logit: logit.loss)
+        proposed = {frozenset(own := self._search(count, by)): own for by in (_SQUARES, _WILKS)}
+        longer = self._shortened(count, min(max(count + 2, _LONGER), len(self._own)))
+        proposed.pop(frozenset(longer.columns), None)
+        return min([*map(self._fit, proposed.values()), longer], key=lambda logit: logit.loss)
+
+    def _shorten(self, count: int, start: int) -> Logit:
+        if count == start:
+            return self._fit(self._search(count, _WILKS))
+        longer = self._shortened(count + 1, start)
+        weakest = self._weakest(longer)
+        return self._fit([column for column in longer.columns if column != weakest])
+
+    def _weakest(self, logit: Logit) -> int:
+        """The column whose weights are the fewest standard errors from zero."""
+        rows, (segments, terms) = (
+            spread_rows(self._values.shape[1], _CURVATURE_ROWS),
+            logit.weights.shape,
+        )
+        design = np.vstack([np.ones(len(rows)), self._values[np.ix_(logit.inputs, rows)]])
+        chances = softmax(logit.weights @ design, axis=0)
+        design *= np.sqrt(self._wanted[:, rows].sum(axis=0))
+        each = chances[:, None] * design
+        flat = each.reshape(segments * terms, -1)
+        curvature = block_diag(*each @ design.T) - flat @ flat.T + _PRIOR * np.eye(len(flat))
+        covariance, weights = np.linalg.inv(curvature), logit.weights.ravel()
+        owners = np.tile(np.append(-1, self._owners[logit.inputs]), segments)
+
+        def wald(column: int) -> float:
+            own = owners == column
+            return float(weights[own] @ np.linalg.solve(covariance[np.ix_(own, own)], weights[own]))
+
+        return min(logit.columns, key=wald)
 
     def _search(self, count: int, criterion: int) -> list[int]:
         def best_beside(others: list[int]) -> int:
