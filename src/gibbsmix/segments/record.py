@@ -58,8 +58,27 @@ class Customers(NamedTuple):
         return self.table.gate
 
 
+class Numbered:
+    """Whatever has a row of `profiles` for each segment."""
+
+    profiles: pd.DataFrame
+
+    def __len__(self) -> int:
+        return len(self.profiles)
+
+    @property
+    def numbers(self) -> Ints:
+        """The segments' numbers, in the order of `profiles`."""
+        return self.profiles.index.to_numpy()
+
+    @property
+    def names(self) -> dict[int, str]:
+        """Each segment's name, by number."""
+        return dict(zip(self.numbers.tolist(), self.profiles["name"], strict=True))
+
+
 @dataclass(eq=False, repr=False)
-class Segmentation:
+class Segmentation(Numbered):
     """Segments, numbered from 1, largest first.
 
     Attributes:
@@ -110,19 +129,6 @@ class Segmentation:
     found_rules: pd.DataFrame | None = None
     scorecard: Scorecard | None = None
     """This and the rules are made when first wanted, and are saved."""
-
-    def __len__(self) -> int:
-        return len(self.profiles)
-
-    @property
-    def numbers(self) -> Ints:
-        """The segments' numbers, in the order of `profiles`."""
-        return self.profiles.index.to_numpy()
-
-    @property
-    def names(self) -> dict[int, str]:
-        """Each segment's name, by number."""
-        return dict(zip(self.numbers.tolist(), self.profiles["name"], strict=True))
 
     @property
     def from_posterior(self) -> bool:

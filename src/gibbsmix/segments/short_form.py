@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from gibbsmix.core.arrays import Bools, Floats, Ints
+from gibbsmix.core.arrays import Bools, Floats
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.core.subsets import spread_rows
@@ -16,7 +16,7 @@ from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.segments import drift
 from gibbsmix.segments.handover.questions import Chooser
 from gibbsmix.segments.handover.scorecard import Scorecard, inputs_of
-from gibbsmix.segments.record import Segmentation
+from gibbsmix.segments.record import Numbered, Segmentation
 from gibbsmix.tables.encode.encoding import Encoding
 
 _MOST_ROWS, _FOLDS = 10_000, 5
@@ -27,7 +27,7 @@ _LENGTHS, _AS_GOOD = (1, 2, 3, 4, 5, 6, 8, 10), 0.98
 
 
 @dataclass(eq=False, repr=False)
-class Form:
+class Form(Numbered):
     """All that scoring needs. It holds no customer."""
 
     profiles: pd.DataFrame
@@ -38,19 +38,6 @@ class Form:
     mixtures: Mixtures
     """The segments' own, of the form's columns. They tell unusual rows and other units."""
     baseline: Floats
-
-    def __len__(self) -> int:
-        return len(self.profiles)
-
-    @property
-    def numbers(self) -> Ints:
-        """The segments' numbers."""
-        return self.profiles.index.to_numpy()
-
-    @property
-    def names(self) -> dict[int, str]:
-        """Each segment's name, by number."""
-        return dict(zip(self.numbers.tolist(), self.profiles["name"], strict=True))
 
     def score(self, frame: pd.DataFrame, cells: Cells) -> tuple[Floats, Bools]:
         """As `Scorer.score`, for a frame from `Encoding.select` and its cells."""
