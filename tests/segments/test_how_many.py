@@ -26,7 +26,7 @@ def test_each_row_is_what_segments_of_that_number_say(fitted, weighted):
         four.summarize(outcome).attrs["explained"],
     )
     np.testing.assert_allclose(table.loc[4].iloc[1:], own)
-    quick = how_many.sketched(fit.natural, [2, 4], weights).figures()
+    quick = how_many.sketched(fit.natural, [2, 4], four.customers.request).figures()
     np.testing.assert_allclose(quick, table[quick.columns], atol=0.005)
 
 
