@@ -20,7 +20,7 @@ def read_spss(path: Path, encoding: str | None) -> pd.DataFrame:
         frame, about = pyreadstat.read_sav(
             str(path), dates_as_pandas_datetime=True, encoding=encoding
         )
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+    except pyreadstat.ReadstatError as error:
         raise InputError(f"not an SPSS file that can be read ({error})") from None
     for name, labels in about.variable_value_labels.items():
         is_ordered = about.variable_measure.get(name) in ("ordinal", "scale")
