@@ -11,7 +11,7 @@ from pathlib import Path
 import gibbsmix as gm
 
 DATA = Path(__file__).parent.parent / "data"
-SHORT = {"warmup": 300, "draws": 32, "thin": 6}
+SHORT = {"warmup": 200, "draws": 16, "thin": 6}
 """A run that is enough for segments, though not for K."""
 
 

@@ -63,7 +63,8 @@ class Allocation:
         self._rows, self._clusters, self._wanted = rows, clusters, wanted
         numbers, flags = np.hsplit(rows.values, [rows.layout.numeric])
         ranks = pd.DataFrame(numbers).mask(floors).rank(pct=True) * np.sqrt(12)
-        self._points = Cloud(np.hstack([ranks, flags]), rows.layout, rows.weights, rows.gate).points
+        layout = rows.layout._replace(level="full")
+        self._points = Cloud(np.hstack([ranks, flags]), layout, rows.weights, rows.gate).points
 
     def plan(self, chances: Floats, centres: Floats) -> Plan:
         """From the (row, group) probabilities and the (group, feature) centres."""
