@@ -5,9 +5,9 @@ import pandas as pd
 from scipy import stats
 
 from gibbsmix.core.privacy import Gate
-from gibbsmix.segments import intervals
-from gibbsmix.segments.arms import Arms
-from gibbsmix.segments.effects import effects
+from gibbsmix.outcomes import intervals
+from gibbsmix.outcomes.arms import Arms
+from gibbsmix.outcomes.effects import effects
 from validation.outcome import Outcome
 
 ROWS, SAMPLES, CAMPAIGNS = 200, 4000, 500

@@ -7,8 +7,8 @@ from scipy import stats
 
 import gibbsmix as gm
 from gibbsmix.core.privacy import Gate
-from gibbsmix.segments import marks
-from gibbsmix.segments.members import Members
+from gibbsmix.profiles import marks
+from gibbsmix.profiles.members import Members
 from tests.fits import groups, short_fit
 
 

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import softmax
 
 import gibbsmix as gm
-from gibbsmix.segments.handover.questions import Chooser
+from gibbsmix.handover.questions import Chooser
 from gibbsmix.segments.short_form import Forms
 from tests.fits import short_fit
 from tests.warehouses import TABLE, run_query

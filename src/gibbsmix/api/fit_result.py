@@ -18,12 +18,14 @@ from gibbsmix.core.errors import ConvergenceWarning, InputError, check_count, wa
 from gibbsmix.core.files import PathLike, check_writable
 from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.kernels.base import Gaussian
+from gibbsmix.outcomes.summary import read_outcome
 from gibbsmix.posterior import traces
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.posterior.settling import density_error
 from gibbsmix.posterior.similarity import similarity
 from gibbsmix.priors.finite import FiniteMixture
 from gibbsmix.priors.prior import Prior
+from gibbsmix.profiles import left_out
 from gibbsmix.report import fit_text
 from gibbsmix.report.column_notes import column_table
 from gibbsmix.report.records import Compared, FitRecord
@@ -31,11 +33,10 @@ from gibbsmix.report.run_text import about_run
 from gibbsmix.sampler.chain.model import Model, build_model
 from gibbsmix.sampler.runs.run import Run
 from gibbsmix.sampler.runs.stopping import Settings, check_room
-from gibbsmix.segments import how_many, left_out
+from gibbsmix.segments import how_many
 from gibbsmix.segments.allocation import Request
 from gibbsmix.segments.assembly import build_segments, read_weights
 from gibbsmix.segments.groups.search import NaturalGroups
-from gibbsmix.segments.outcomes import read_outcome
 from gibbsmix.segments.response_style import check_level
 from gibbsmix.storage import netcdf
 from gibbsmix.storage.fits import SavedFit, pack_fit

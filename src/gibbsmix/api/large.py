@@ -13,7 +13,7 @@ from gibbsmix.api.segments_result import Segments
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.subsets import spread_rows
 from gibbsmix.core.words import wrap
-from gibbsmix.segments.intervals import TAIL
+from gibbsmix.outcomes.intervals import TAIL
 from gibbsmix.segments.record import Segmentation
 from gibbsmix.segments.scoring import score_part
 from gibbsmix.tables import limits

@@ -13,15 +13,15 @@ from gibbsmix.core.errors import DataWarning, InputError, warn
 from gibbsmix.core.files import PathLike, check_writable
 from gibbsmix.core.messages import Option
 from gibbsmix.core.threads import one_blas_thread
+from gibbsmix.handover.scorecard import Scorecard, fit_scorecard
+from gibbsmix.outcomes.alignment import align
+from gibbsmix.outcomes.arms import imbalance, read_arms
+from gibbsmix.outcomes.effects import effects
+from gibbsmix.outcomes.mix import segment_mix
+from gibbsmix.outcomes.summary import fair_labels, read_outcome
 from gibbsmix.report import effects_text, segments_text
-from gibbsmix.segments.alignment import align
-from gibbsmix.segments.arms import imbalance, read_arms
 from gibbsmix.segments.crosstab import crosstab
-from gibbsmix.segments.effects import effects
 from gibbsmix.segments.explanation import explain
-from gibbsmix.segments.handover.scorecard import Scorecard, fit_scorecard
-from gibbsmix.segments.mix import segment_mix
-from gibbsmix.segments.outcomes import fair_labels, read_outcome
 from gibbsmix.segments.record import Segmentation
 from gibbsmix.segments.scoring import score_parts
 from gibbsmix.segments.short_form import Forms
@@ -188,7 +188,7 @@ class Segments(Segmentation):
             id, `segment` and `segment_name`. Its first line states how often it agrees with
             `predict`.
         """
-        from gibbsmix.segments.handover.sql import write_query
+        from gibbsmix.handover.sql import write_query
 
         model = self._scorecard(), self.names, self.encoding
         return write_query(*model, table, dialect, orders=orders, as_of=as_of, rename=rename)

@@ -69,7 +69,7 @@ class ShortForm(Form):
         Returns:
             A `SELECT` like that of `Segments.to_sql`. Its first line states the `agreement`.
         """
-        from gibbsmix.segments.handover.sql import write_query
+        from gibbsmix.handover.sql import write_query
 
         model = self.card, self.names, self.encoding
         return write_query(*model, table, dialect, orders=orders, as_of=as_of, rename=rename)

@@ -17,12 +17,12 @@ from gibbsmix.cli.folder import RESULTS, TRACE, Folder
 from gibbsmix.cli.job import Job
 from gibbsmix.core.messages import Spelling
 from gibbsmix.core.words import sentence, wrap
+from gibbsmix.outcomes.migration import movements
 from gibbsmix.report import comparison_text, effects_text, fit_text, run_text, segments_text, splits
 from gibbsmix.report.assessment import other_segments
 from gibbsmix.report.column_notes import about_left_out, column_table
 from gibbsmix.report.page import Report
 from gibbsmix.report.workbook import write_workbook
-from gibbsmix.segments.migration import movements
 from gibbsmix.storage import netcdf
 from gibbsmix.tables.writing import write_csv
 

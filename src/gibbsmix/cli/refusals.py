@@ -9,11 +9,11 @@ from gibbsmix.cli.job import Job
 from gibbsmix.cli.options import Modelling, Ordering, Reading, Sampling
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Option
-from gibbsmix.segments.alignment import align, refuse_modelled
-from gibbsmix.segments.arms import read_arms
+from gibbsmix.outcomes.alignment import align, refuse_modelled
+from gibbsmix.outcomes.arms import read_arms
+from gibbsmix.outcomes.mix import segment_mix
+from gibbsmix.outcomes.summary import read_outcome
 from gibbsmix.segments.assembly import read_weights
-from gibbsmix.segments.mix import segment_mix
-from gibbsmix.segments.outcomes import read_outcome
 from gibbsmix.tables.read.labels import as_labels
 from gibbsmix.tables.table import Table
 

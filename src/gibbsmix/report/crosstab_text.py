@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gibbsmix.core.words import plural
+from gibbsmix.profiles.marks import LEVEL
 from gibbsmix.report.palette import colour, tint
 from gibbsmix.report.segments_text import figure
 from gibbsmix.segments.crosstab import YEAR, Crosstab
-from gibbsmix.segments.marks import LEVEL
 
 GROUPED = 10_000
 """From here numbers have a thousands separator, so a year has none."""

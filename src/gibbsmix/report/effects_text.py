@@ -6,9 +6,9 @@ from collections.abc import Callable
 import pandas as pd
 
 from gibbsmix.core.words import plural, wrap
+from gibbsmix.outcomes.effects import TOO_FEW
+from gibbsmix.outcomes.summary import WITHHELD
 from gibbsmix.report.segments_text import aligned, figure, mean_speller
-from gibbsmix.segments.effects import TOO_FEW
-from gibbsmix.segments.outcomes import WITHHELD
 
 
 def effect_speller(effects: pd.DataFrame) -> Callable[[float], str]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.privacy import CROWD, roundest
-from gibbsmix.segments.phrases import spell
+from gibbsmix.profiles.phrases import spell
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.read.values import as_floats, from_days
 

@@ -17,6 +17,7 @@ from gibbsmix.core.privacy import CROWD
 from gibbsmix.core.words import counted, plural, sentence, singular
 from gibbsmix.posterior import traces
 from gibbsmix.posterior.checking import predictive_check
+from gibbsmix.profiles import left_out
 from gibbsmix.report import (
     assessment,
     crosstab_text,
@@ -31,7 +32,7 @@ from gibbsmix.report.column_notes import about_left_out, column_table
 from gibbsmix.report.comparison_text import caption, figures, rounded
 from gibbsmix.report.customer_map import ASPECT, customer_map
 from gibbsmix.report.records import ComparisonRecord, FitRecord
-from gibbsmix.segments import how_many, left_out
+from gibbsmix.segments import how_many
 from gibbsmix.segments.assembly import TIER
 from gibbsmix.segments.crosstab import Crosstab, crosstab
 from gibbsmix.segments.notes import about_number

@@ -8,9 +8,9 @@ import pandas as pd
 
 from gibbsmix.core.arrays import Floats
 from gibbsmix.posterior.posterior import spaced
+from gibbsmix.profiles.left_out import separation
 from gibbsmix.report.k_range import binned_k, likely_k
 from gibbsmix.report.map_axes import round_step
-from gibbsmix.segments.left_out import separation
 from gibbsmix.segments.record import Segmentation
 from gibbsmix.tables.read.values import as_floats
 

@@ -7,11 +7,11 @@ from matplotlib.patches import Patch
 
 from gibbsmix.core.errors import InputError
 from gibbsmix.core.words import plural
+from gibbsmix.outcomes.migration import apart
 from gibbsmix.report.canvas import canvas, legend, ticks, titled
 from gibbsmix.report.customer_map import ASPECT, customer_map
 from gibbsmix.report.palette import FAINT, INK, colour, ink_on, shade, tint
 from gibbsmix.report.segments_text import full_names
-from gibbsmix.segments.migration import apart
 from gibbsmix.segments.record import Segmentation
 
 _MOST_COLUMNS = 20

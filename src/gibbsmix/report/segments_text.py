@@ -8,10 +8,10 @@ import pandas as pd
 
 from gibbsmix.core.messages import Spelling
 from gibbsmix.core.words import counted, plural, wrap
+from gibbsmix.outcomes.migration import ABSENT, BY_MODEL, apart
+from gibbsmix.outcomes.summary import FEW_CARRY, WITHHELD
+from gibbsmix.profiles.phrases import spell
 from gibbsmix.segments.assembly import TIER
-from gibbsmix.segments.migration import ABSENT, BY_MODEL, apart
-from gibbsmix.segments.outcomes import FEW_CARRY, WITHHELD
-from gibbsmix.segments.phrases import spell
 from gibbsmix.segments.record import Segmentation
 from gibbsmix.segments.scoring import Model
 

@@ -9,17 +9,17 @@ import pandas as pd
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.core.words import plural
+from gibbsmix.outcomes.migration import migration
+from gibbsmix.outcomes.summary import as_values, read_outcome, summarize
+from gibbsmix.profiles.description import describe
+from gibbsmix.profiles.naming import ranked, words
+from gibbsmix.profiles.nouns import choose_noun
 from gibbsmix.segments import drift, matching, notes
 from gibbsmix.segments.allocation import Request, Wanted
 from gibbsmix.segments.finding import find
 from gibbsmix.segments.groups.search import NaturalGroups
 from gibbsmix.segments.guided.outcome_tiers import find_guided
 from gibbsmix.segments.guided.predictors import with_predictors
-from gibbsmix.segments.migration import migration
-from gibbsmix.segments.naming import ranked, words
-from gibbsmix.segments.nouns import choose_noun
-from gibbsmix.segments.outcomes import as_values, read_outcome, summarize
-from gibbsmix.segments.profiles import describe
 from gibbsmix.segments.record import Customers, Guide, Segmentation
 from gibbsmix.segments.response_style import check_level
 from gibbsmix.segments.trust import BySeed, CredibleBall

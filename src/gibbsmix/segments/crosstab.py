@@ -8,12 +8,12 @@ import pandas as pd
 
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.errors import InputError
-from gibbsmix.segments import marks
-from gibbsmix.segments.members import Members
-from gibbsmix.segments.phrases import yes_among
+from gibbsmix.profiles import marks
+from gibbsmix.profiles.members import Members
+from gibbsmix.profiles.phrases import yes_among
+from gibbsmix.profiles.response_level import batteries
+from gibbsmix.profiles.subjects import Subject, subjects
 from gibbsmix.segments.record import Segmentation
-from gibbsmix.segments.response_level import batteries
-from gibbsmix.segments.subjects import Subject, subjects
 from gibbsmix.tables.names import expand
 from gibbsmix.tables.read.values import as_floats
 from gibbsmix.tables.shares.mix import as_shares

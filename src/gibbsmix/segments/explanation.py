@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gibbsmix.core.cells import Cells
-from gibbsmix.segments.phrases import spell
+from gibbsmix.profiles.phrases import spell
 from gibbsmix.segments.scorer import Scorer
 from gibbsmix.tables.encode.encoding import Encoding
 from gibbsmix.tables.shares.mix import as_shares, noise_odds, roots

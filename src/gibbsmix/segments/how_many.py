@@ -12,10 +12,10 @@ from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.core.explained import explained
 from gibbsmix.core.subsets import spread_rows
+from gibbsmix.outcomes.summary import evened
 from gibbsmix.segments.allocation import Request
 from gibbsmix.segments.finding import find, sketch
 from gibbsmix.segments.groups.search import NaturalGroups
-from gibbsmix.segments.outcomes import evened
 from gibbsmix.tables.table import Table
 
 USUAL_NUMBERS = range(2, 11)

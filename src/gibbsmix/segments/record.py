@@ -11,10 +11,10 @@ from gibbsmix.core.errors import InputError
 from gibbsmix.core.messages import Call, Message, Spelling
 from gibbsmix.core.privacy import CROWD, Gate
 from gibbsmix.core.words import plural, sentence
-from gibbsmix.segments import outcomes
+from gibbsmix.handover.rules import find_rules, overall_agreement
+from gibbsmix.handover.scorecard import Scorecard
+from gibbsmix.outcomes import summary
 from gibbsmix.segments.allocation import Request, Wanted
-from gibbsmix.segments.handover.rules import find_rules, overall_agreement
-from gibbsmix.segments.handover.scorecard import Scorecard
 from gibbsmix.segments.scorer import Scorer
 from gibbsmix.segments.trust import REPEATABLE, REPLICABLE, CredibleBall
 from gibbsmix.tables.encode.encoding import Encoding
@@ -191,9 +191,9 @@ class Segmentation(Numbered):
         fitted = self.fitted("outcome to summarize")
         ids, modelled = fitted.labels.index, len(self.scorer.mixtures.levels)
         refused = self.encoding.categorical[:modelled]
-        values = outcomes.read_outcome(outcome, ids, fitted.frame, refused)
-        labels = outcomes.fair_labels(values, fitted.labels, fitted.crossed)
-        table = outcomes.summarize(values, labels, fitted.gate, fitted.weights)
+        values = summary.read_outcome(outcome, ids, fitted.frame, refused)
+        labels = summary.fair_labels(values, fitted.labels, fitted.crossed)
+        table = summary.summarize(values, labels, fitted.gate, fitted.weights)
         table.attrs["crossed"] = labels is not fitted.labels
         return table
 

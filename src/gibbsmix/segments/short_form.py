@@ -12,10 +12,10 @@ from gibbsmix.core.cells import Cells
 from gibbsmix.core.errors import InputError, check_count
 from gibbsmix.core.subsets import spread_rows
 from gibbsmix.core.words import counted
+from gibbsmix.handover.questions import Chooser
+from gibbsmix.handover.scorecard import Scorecard, inputs_of
 from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.segments import drift
-from gibbsmix.segments.handover.questions import Chooser
-from gibbsmix.segments.handover.scorecard import Scorecard, inputs_of
 from gibbsmix.segments.record import Numbered, Segmentation
 from gibbsmix.tables.encode.encoding import Encoding
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gibbsmix.core.files import Contents
-from gibbsmix.segments.handover.scorecard import Input, Scorecard
+from gibbsmix.handover.scorecard import Input, Scorecard
 from gibbsmix.segments.record import Segmentation
 from gibbsmix.storage.tables import frame_from_bytes, frame_to_bytes
 

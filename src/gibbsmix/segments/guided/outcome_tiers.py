@@ -13,11 +13,11 @@ from gibbsmix.core.subsets import spread_rows
 from gibbsmix.core.threads import map_parts
 from gibbsmix.core.words import counted
 from gibbsmix.kernels.mixtures import Mixtures
+from gibbsmix.outcomes.summary import evened
 from gibbsmix.segments import trust
 from gibbsmix.segments.allocation import Request
 from gibbsmix.segments.cutting import Layout
 from gibbsmix.segments.guided.experts import FOLDS, Experts, fit_experts
-from gibbsmix.segments.outcomes import evened
 from gibbsmix.segments.scorer import Scorer
 from gibbsmix.segments.tiering import SAMPLED_ROWS, USUAL, Rows, softened
 from gibbsmix.segments.tiers import features

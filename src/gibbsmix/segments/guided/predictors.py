@@ -7,7 +7,7 @@ import pandas as pd
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.explained import explained
-from gibbsmix.segments.alignment import same_columns
+from gibbsmix.outcomes.alignment import same_columns
 from gibbsmix.tables.decide.association import binned
 from gibbsmix.tables.encode.numeric import fit_scale
 from gibbsmix.tables.read.values import as_floats

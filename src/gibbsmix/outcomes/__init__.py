@@ -1,0 +1,1 @@
+"""Outcomes, campaigns, mixes and migration, among the rows with each label."""

@@ -1,0 +1,1 @@
+"""Who the rows with each label are, in figures and in words."""
