@@ -83,7 +83,7 @@ def test_chains_stuck_in_different_modes_warn():
     rng = np.random.default_rng(0)
     x = 100.0 * rng.integers(2, size=(1500, 4)) + rng.normal(size=(1500, 4))
     base = gm.Gaussian(covariance="diagonal")
-    with pytest.warns(gm.ConvergenceWarning, match="different clusters"):
+    with pytest.warns(gm.ConvergenceWarning, match="The chains differ on the density too"):
         gm.fit(x, gm.FiniteMixture(2), base, raw=True, draws=400, warmup=50, seed=1)
 
 

@@ -32,7 +32,8 @@ def test_a_result_goes_only_while_it_is_as_the_run_wrote_it(run, refused):
 @pytest.mark.parametrize("record", [None, "{", "[1]"])
 def test_with_no_record_a_result_that_would_be_stale_stops_the_run_by_name(run, refused, record):
     run("fit customers.csv --out o SHORT --by channel")
-    Path("o", RECORD).unlink()
+    for name in (RECORD, "segments.xlsx"):  # Release 0.2.0 wrote neither.
+        Path("o", name).unlink()
     if record:
         Path("o", RECORD).write_text(record)
     assert "mix.csv" in refused("fit customers.csv --out o --force")

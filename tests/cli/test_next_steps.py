@@ -55,7 +55,7 @@ def test_the_commands_in_a_report_and_after_a_saved_fit_run(run):
     compare, extend = commands(html.unescape(re.sub("</?code>", "`", page)))
     run(extend)
     assert gm.load("o-longer/fit.nc").k.shape[1] == 40 + int(re.search(r"extend (\d+)", extend)[1])
-    (again,) = commands(run("fit o/fit.nc --extend 5").err)
+    (again,) = [x for x in commands(run("fit o/fit.nc --extend 5").out) if "extend" in x]
     run(sooner(again))
     run(compare)
     assert len(pd.read_csv("o/comparison.csv")) == 7

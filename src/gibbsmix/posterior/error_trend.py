@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri, softmax
-from scipy.stats import rankdata
 
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.cells import Cells
@@ -44,7 +43,9 @@ def detrend(cells: Cells, column: int, count: int) -> list[Detrended]:
     if not np.ptp(errors):
         return []
     # A score is an interval, so that equal errors make no cluster of their own.
-    below, through = (rankdata(errors, "min") - 1) / len(y), rankdata(errors, "max") / len(y)
+    below, through = (
+        np.searchsorted(np.sort(errors), errors, side) / len(y) for side in ("left", "right")
+    )
     ends = np.tile([-np.inf, np.inf], (cells.rows, 1))
     ends[seen] = ndtri(np.column_stack([below, through]))
     sizes = np.log(errors.clip(*np.quantile(errors[errors > 0], [_EXTREME, 1 - _EXTREME])))

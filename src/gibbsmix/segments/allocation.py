@@ -61,6 +61,7 @@ class Allocation:
             wanted: How many segments.
         """
         self._rows, self._clusters, self._wanted = rows, clusters, wanted
+        self._at_a_floor = floors.any(axis=1)
         numbers, flags = np.hsplit(rows.values, [rows.layout.numeric])
         ranks = pd.DataFrame(numbers).mask(floors).rank(pct=True) * np.sqrt(12)
         layout = rows.layout._replace(level="full")
@@ -103,7 +104,9 @@ class Allocation:
         within = squares - ((self._points @ members) ** 2).sum(axis=0) / members.sum(0).clip(1e-9)
         needs = within >= _DOMINANT * squares.sum()
         for group in () if self._rows.layout.batteries else np.flatnonzero(needs):
-            needs[group] = (homes == group).any() and has_shape(self._clusters[:, homes == group])
+            # Together with those who bought nothing, one Gaussian of buyers has a shape.
+            rows = (homes == group) | self._at_a_floor
+            needs[group] = rows.any() and has_shape(self._clusters[:, rows])
         return np.asarray(needs)
 
 

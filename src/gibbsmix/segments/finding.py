@@ -52,9 +52,8 @@ class _Maker:
             earlier=None if request.earlier is None else request.earlier[self.sample],
         )
         some = [pool.clusters(draw, self.sample) for draw in spaced(len(pool.snapshots), 8)]
-        self._allocation = Allocation(
-            self.rows, np.isinf(self._cells.lower), np.array(some), request.wanted
-        )
+        floors = np.isinf(self._cells.lower) & np.isfinite(self._cells.upper)
+        self._allocation = Allocation(self.rows, floors, np.array(some), request.wanted)
 
     def __call__(self, groups: Groups, draws: Ints, rows: Rows) -> _Made:
         return self.given(groups, self.chances(groups, draws), rows)

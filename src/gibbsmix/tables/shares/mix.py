@@ -81,7 +81,7 @@ class Mix:
     def _pooled_as_fitted(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Another roll-up may have other levels. A new one is pooled, and a lacking one is none."""
         *levels, pooled = self.parts
-        own = [name for name in frame if name.startswith(pooled.removesuffix("(other)"))]
+        own = [name for name in frame.columns if name.startswith(pooled.removesuffix("(other)"))]
         rest = sum(np.nan_to_num(as_numbers(frame[name])) for name in own if name not in levels)
         frame = frame.reindex(columns=frame.columns.union(levels, sort=False), fill_value=0.0)
         return pd.concat(

@@ -52,8 +52,10 @@ def _best_order(codes: Ints, labels: Ints) -> tuple[float, list[int]]:
     order = _shortest_path(((profiles - profiles[:, None]) ** 2).sum(axis=2) - by_chance)
     points = pd.DataFrame(np.where(answered, given @ np.argsort(order), np.nan))
     squares = np.nan_to_num(points.corr().to_numpy()) ** 2 - 1 / both.clip(1)
-    # Points that were cut from normal variables give a χ² of about n (r² + r⁴).
-    return float((both * (squares + squares**2)).sum() / excess), labels[order].tolist()
+    # Points that were cut from normal variables give a χ² of about n (r² + r⁴). The second
+    # term is capped, or three brands that nearly always go together would pass for a scale.
+    by_order = squares * (1 + np.minimum(squares, 0.5))
+    return float((both * by_order).sum() / excess), labels[order].tolist()
 
 
 def _shortest_path(distances: Floats) -> list[int]:
