@@ -202,6 +202,7 @@ def test_estimates_cover_the_noisiest_rows_where_true_values_follow_the_errors(r
 
 def test_a_new_row_is_as_sure_as_its_error_allows(two_effects):
     segments = two_effects[2].segments(2)
+    assert segments.natural_groups == 2
     chances = segments.predict_proba(pd.DataFrame({"lift": 0.14, "se": [0.01, 1.0]}))
     assert chances.max(axis=1).tolist() == pytest.approx([1.0, 0.5], abs=0.12)
     with pytest.raises(gm.InputError, match="'se'"):

@@ -52,13 +52,35 @@ def as_points(pool: Pool, rows: Ints, weights: Floats) -> Points:
     """These rows of the pool's table."""
     table = pool.posterior.table
     cells, count = table.cells.take(rows), table.cells.lower.shape[1]
-    values = _spread(cells)
-    if count > (most := np.clip(len(rows) // 10, 4, _DIRECTIONS)):
-        values = (values - values.mean(axis=0)) * pool.importance[:count]
-        values = values @ np.linalg.eigh(values.T @ values)[1][:, -most:]
+    values = _values(cells, pool)
     flags = np.nan_to_num(features(cells)[:, count:])
     least = CROWD * (1 + (pool.posterior.rows >= _SMALL_TABLE))
     return Points(values, flags, feature_columns(0, cells.levels), weights, table.gate[rows], least)
+
+
+def in_a_draw(points: Points, pool: Pool, rows: Ints, draw: int) -> Points:
+    """The points of these rows, with a true value from one draw's clusters for each noisy cell.
+
+    Stated errors would fill a valley between the true values. A mix's cells are shrunk already.
+    """
+    cells = pool.posterior.table.cells.take(rows)
+    if cells.errors is None or cells.signals is not None:
+        return points
+    clusters, rng = pool.clusters(draw, rows), np.random.default_rng(draw)
+    means, variances = pool.mixtures.means[clusters], pool.mixtures.variances[clusters]
+    trust = variances / (variances + cells.errors**2)
+    noise = cells.errors * np.sqrt(trust) * rng.standard_normal(trust.shape)
+    shift = (1 - trust) * (means - cells.centres()) + noise
+    shifted = cells._replace(lower=cells.lower + shift, upper=cells.upper + shift)
+    return points._replace(values=_values(shifted, pool))
+
+
+def _values(cells: Cells, pool: Pool) -> Floats:
+    values, count = _spread(cells), cells.lower.shape[1]
+    if count <= (most := np.clip(cells.rows // 10, 4, _DIRECTIONS)):
+        return values
+    values = (values - values.mean(axis=0)) * pool.importance[:count]
+    return np.asarray(values @ np.linalg.eigh(values.T @ values)[1][:, -most:])
 
 
 def _spread(cells: Cells) -> Floats:

@@ -14,7 +14,7 @@ from gibbsmix.core.threads import map_parts
 from gibbsmix.posterior.posterior import Posterior, spaced
 from gibbsmix.segments.groups.bells import are_bells
 from gibbsmix.segments.groups.clusters import chances
-from gibbsmix.segments.groups.points import as_points
+from gibbsmix.segments.groups.points import as_points, in_a_draw
 from gibbsmix.segments.groups.valleys import linked
 from gibbsmix.segments.pool import Pool
 
@@ -124,7 +124,9 @@ class _Search:
         self.rows, weights = pool.sample(_ROWS)
         self._points, self._count = as_points(pool, self.rows, weights), len(pool.mixtures.weights)
         self._clusters = np.array([pool.clusters(d, self.rows) for d in range(len(pool.snapshots))])
-        self._linked = {draw: linked(self._points, self._clusters[draw]) for draw in draws}
+        self._linked = {
+            d: linked(in_a_draw(self._points, pool, self.rows, d), self._clusters[d]) for d in draws
+        }
         self.labels, self._bells = self.agreed(draws)
 
     def agreed(self, draws: Ints) -> tuple[Ints, Ints]:
