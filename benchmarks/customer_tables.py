@@ -48,11 +48,11 @@ def tables(panel=None):
 
 
 def set_aside():
-    """Those that no method was chosen on, cut to 3,000 rows."""
+    """Those that no method was chosen on, cut to 2,000 rows."""
     found = {}
     for name, (package, item, outcome, left_out) in CUSTOMERS.items():
         frame = from_r(package, item).drop(columns=left_out)
-        found[name] = _with_flag(frame.sample(min(len(frame), 3000), random_state=1), outcome)
+        found[name] = _with_flag(frame.sample(min(len(frame), 2000), random_state=1), outcome)
     return found
 
 

@@ -16,7 +16,7 @@ from gibbsmix.segments.pool import Pool
 from gibbsmix.segments.response_style import agreeing
 from gibbsmix.segments.scorer import Scorer
 from gibbsmix.segments.tiering import SAMPLED_ROWS, USUAL, Rows, softened
-from gibbsmix.segments.tiers import Tiers, feature_columns, features
+from gibbsmix.segments.tiers import REACH, Tiers, feature_columns, features
 
 _REMAKES = 20
 """The fewest of which a ball can hold 95%. They give replicability to about 0.02."""
@@ -39,31 +39,33 @@ class _Maker:
     def __init__(self, pool: Pool, request: Request) -> None:
         table, self._pool = pool.posterior.table, pool
         self.sample, self.stands_for = pool.sample(SAMPLED_ROWS)
-        self._cells, numeric = table.cells.take(self.sample), table.cells.lower.shape[1]
+        cells, numeric = table.cells.take(self.sample), table.cells.lower.shape[1]
         # A tier's centre is saved, so it must not be one heavily weighted customer.
         weights = table.gate.weighted(request.weights).capped(USUAL).weights
         columns = feature_columns(numeric, table.cells.levels)
         batteries = agreeing(table.encoding)
+        # The end of a battery's scale is one more step, unlike the leap from a little to none.
+        self._reach = 0.0 if batteries and request.level != "full" else REACH
         self.rows = Rows(
-            values=features(self._cells),
+            values=features(cells, self._reach),
             layout=Layout(columns, numeric, pool.importance, batteries, request.level),
             weights=self.stands_for * (1 if weights is None else weights[self.sample]),
             gate=table.gate[self.sample],
             earlier=None if request.earlier is None else request.earlier[self.sample],
         )
         some = [pool.clusters(draw, self.sample) for draw in spaced(len(pool.snapshots), 8)]
-        floors = np.isinf(self._cells.lower) & np.isfinite(self._cells.upper)
+        floors = np.isinf(cells.lower) & np.isfinite(cells.upper)
         self._allocation = Allocation(self.rows, floors, np.array(some), request.wanted)
 
     def __call__(self, groups: Groups, draws: Ints, rows: Rows) -> _Made:
         return self.given(groups, self.chances(groups, draws), rows)
 
     def chances(self, groups: Groups, draws: Ints) -> Floats:
-        return self._pool.chances(groups.votes, draws, self._cells)
+        return self._pool.chances(groups.votes, draws, self.sample)
 
     def given(self, groups: Groups, chances: Floats, rows: Rows) -> _Made:
         parents, members, count, room = self._allocation.plan(chances, groups.centres)
-        tiers = rows.cut(members, count, room)
+        tiers = rows.cut(members, count, room)._replace(reach=self._reach)
         return _Made(
             np.append(parents, -1)[groups.votes], tiers, tiers.labels(members, rows.values)
         )
@@ -101,7 +103,7 @@ def find(natural: NaturalGroups, request: Request) -> trust.Found:
         """A remake in which each row is where the draw has it, and not where it is likeliest."""
         votes, tiers, _ = remakes[number]
         cells, parents = table.cells.take(rows), votes[pool.clusters(draws[number], rows)].clip(0)
-        values = features(cells) if tiers.is_tier.any() else cells.lower
+        values = features(cells, tiers.reach) if tiers.is_tier.any() else cells.lower
         return np.asarray(places[matches[number]][tiers.labels(parents, values)])
 
     def rerun(groups: Groups, half: Ints) -> Ints:

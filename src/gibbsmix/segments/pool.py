@@ -1,12 +1,12 @@
 """Draws from all chains, and a sample of the rows, so that segments cost the same for any table."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from gibbsmix.core.arrays import Floats, Ints
-from gibbsmix.core.cells import Cells
 from gibbsmix.core.draws import Snapshot
 from gibbsmix.core.privacy import CROWD
 from gibbsmix.kernels.mixtures import Mixtures
@@ -59,13 +59,17 @@ class Pool:
     @property
     def scoring_draws(self) -> Ints:
         """The draws by which rows get their probabilities."""
-        rows, cells = self.posterior.rows, self.posterior.table.cells
-        most = max(_SCORED_ROW_DRAWS // rows, _SCORING_DRAWS)
-        if cells.upper is not cells.lower:
-            clusters = len(self.mixtures.weights) / len(self.mixtures)
-            work = min(rows, SAMPLED_ROWS) * clusters * self.posterior.measure.costs.observed
-            most = min(most, max(int(_SCORING_WORK / work), _FEW_DRAWS))
-        return spaced(len(self.snapshots), most)
+        most = max(_SCORED_ROW_DRAWS // self.posterior.rows, _SCORING_DRAWS)
+        return spaced(len(self.snapshots), int(min(most, max(self._affordable, _FEW_DRAWS))))
+
+    @property
+    def _affordable(self) -> float:
+        """The draws that can be scored on a sample of the rows."""
+        if (cells := self.posterior.table.cells).upper is cells.lower:
+            return math.inf
+        clusters = len(self.mixtures.weights) / len(self.mixtures)
+        work = min(cells.rows, SAMPLED_ROWS) * clusters * self.posterior.measure.costs.observed
+        return _SCORING_WORK / max(work, 1)
 
     def sample(self, about: int) -> tuple[Ints, Floats]:
         """About so many rows, and how many rows of the table each stands for."""
@@ -82,12 +86,19 @@ class Pool:
         labels = self.snapshots[draw].labels[rows].astype(np.int64)
         return np.asarray(self.mixtures.starts[draw] + labels)
 
-    def chances(self, votes: Ints, draws: Ints, cells: Cells) -> Floats:
-        """(row, label): the mean vote, in these draws, of the clusters that could give each row."""
+    def chances(self, votes: Ints, draws: Ints, rows: Ints) -> Floats:
+        """(row, label): the mean vote, in these draws, of the clusters that could give each row.
+
+        Where that is too slow, it is the vote of the clusters that the row was drawn into.
+        """
         voting, count = np.isin(self.mixtures.owners, draws) & (votes >= 0), votes.max() + 1
         if count == 1 or not voting.any():
-            return np.full((cells.rows, count), 1 / count)
-        return self.mixtures.take(voting).score(cells, np.eye(count)[votes[voting]])[1]
+            return np.full((len(rows), count), 1 / count)
+        ballots = np.eye(count + 1)[votes, :-1]
+        if self._affordable < _FEW_DRAWS:
+            return np.asarray(sum(ballots[self.clusters(d, rows)] for d in draws) / len(draws))
+        cells = self.posterior.table.cells.take(rows)
+        return self.mixtures.take(voting).score(cells, ballots[voting])[1]
 
     def voters(self, votes: Ints | None = None) -> tuple[Mixtures, Floats]:
         """The mixtures and the votes of a `Scorer`. By default every cluster votes for parent 0.

@@ -111,10 +111,10 @@ class NaturalGroups:
 
     def of_rows(self) -> Ints:
         """Each row's likeliest group."""
-        pool, votes = self.pool, self.groups.votes
-        parts = pool.mixtures.parts(pool.posterior.table.cells)
-        chances = partial(pool.chances, votes, pool.scoring_draws)
-        return np.concatenate(map_parts(lambda cells: chances(cells).argmax(axis=1), parts))
+        pool, rows = self.pool, np.arange(self.pool.posterior.rows)
+        chances = partial(pool.chances, self.groups.votes, pool.scoring_draws)
+        parts = np.array_split(rows, len(rows) // _ROWS + 1)
+        return np.concatenate(map_parts(lambda part: chances(part).argmax(axis=1), parts))
 
 
 class _Search:
