@@ -18,12 +18,14 @@ from benchmarks import (
     real,
     scale,
     short_form,
+    small,
 )
 from benchmarks.measuring import machine, warm_up
 
 PARTS = {
     "real": real.report,
     "command": real.command,
+    "small": small.report,
     "efficiency": efficiency.report,
     "scale": scale.report,
     "cores": scale.one_chain,

@@ -1,17 +1,19 @@
 """Real tables with default settings, beside another release and scikit-learn's usual search.
 
 Each side runs in a fresh interpreter on the same file, after a first fit that compiles. Times are
-CPU-seconds, but for the command's, which are wall time. A fit counts as converged by one rule for
+CPU-seconds. A fit counts as converged by one rule for
 both sides: ArviZ's R-hat, bulk ESS and tail ESS of every trace. scikit-learn tries 1 to 10
 Gaussians with ten starts each, on the numeric columns that we model, standardised.
 """
 
 import json
+import os
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.stats import gmean
 from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
@@ -19,6 +21,7 @@ from threadpoolctl import threadpool_limits
 import gibbsmix as gm
 from benchmarks import customer_tables
 from benchmarks.measuring import DATA, print_table, python, selected, timed
+from benchmarks.workloads import ratings
 
 SHIPPED = ("galaxies", "faithful", "penguins", "cdnow_1997")
 UNTUNED = ("calls", "credit", "card applicants", "juice")
@@ -94,13 +97,25 @@ def command(options):
     with tempfile.TemporaryDirectory() as folder:
 
         def seconds(path, side):
-            out = tempfile.mkdtemp(dir=folder)
-            return python("-m", "gibbsmix", "fit", path, "--out", out, "--seed", 1, **side)[0]
+            arguments = "fit", path, "--out", tempfile.mkdtemp(dir=folder), "--seed", 1
+            return timed(lambda: python("-m", "gibbsmix", *arguments, **side), _children_cpu)[0]
 
         sides, tables = _sides(options), selected(files(Path(folder), options.panel), options)
-        for side in sides:
-            seconds(DATA / "faithful.csv", side)
-        rows = ((name, *(seconds(path, side) for side in sides)) for name, path in tables.items())
-        print_table(
-            "File to report, wall seconds", ["table", "now", "release"][: len(sides) + 1], rows
+        for side in sides:  # A narrow table and a wide one, so that all is compiled.
+            for path in (DATA / "cdnow_1997.csv", _wide(Path(folder))):
+                seconds(path, side)
+        rows = (
+            (name, f"{len(gm.read(path)):,}", *(seconds(path, side) for side in sides))
+            for name, path in tables.items()
         )
+        header = ["table", "rows", "now", "release"][: len(sides) + 2]
+        print_table("File to report, CPU-seconds", header, rows)
+
+
+def _children_cpu():
+    return os.times().children_user + os.times().children_system
+
+
+def _wide(folder):
+    pd.DataFrame(ratings(100, 45, 1)).add_prefix("q").to_csv(path := folder / "w.csv", index=False)
+    return path

@@ -52,3 +52,11 @@ def as_counts(x, seed):
     """The same groups as whole numbers, with about a sixth zeros and a twentieth gaps."""
     counts = np.maximum(np.round(4 * (x - np.quantile(x, 0.15, axis=0))), 0)
     return np.where(np.random.default_rng(seed).random(x.shape) < 0.05, np.nan, counts)
+
+
+def ratings(rows, questions, seed):
+    """Answers from 1 to 5 by four kinds of respondent, who also differ in their level."""
+    rng = np.random.default_rng(seed)
+    needs = 0.6 * rng.normal(size=(4, questions))[rng.integers(4, size=rows)]
+    felt = needs + 0.5 * rng.normal(size=(rows, 1)) + rng.normal(size=(rows, questions))
+    return np.digitize(felt, [-1.5, -0.5, 0.5, 1.5]) + 1

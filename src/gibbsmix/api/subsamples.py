@@ -11,7 +11,7 @@ from gibbsmix.core.arrays import Ints
 from gibbsmix.core.convergence import judge
 from gibbsmix.posterior.posterior import Posterior
 from gibbsmix.sampler.runs.executors import workers
-from gibbsmix.sampler.runs.stopping import Settings
+from gibbsmix.sampler.runs.stopping import SMALL_HOPE, Settings
 
 _SUBSAMPLES = 3  # Of each size: the fewest whose spread means something.
 # Work for each fit, in about nanoseconds, so that a whole ladder of them takes tens of seconds.
@@ -19,7 +19,7 @@ _SUBSAMPLES = 3  # Of each size: the fewest whose spread means something.
 _HOPEFUL, _FOR_A_MEAN = Settings(budget=8e9), Settings(budget=2e9)
 # A comparison has no answer unless its smallest size converges, so that run is slow to give up.
 # Larger sizes only improve on the answer.
-_SMALLEST, _LARGER = Settings(budget=60e9, hope=10), Settings(budget=4e9)
+_SMALLEST, _LARGER = Settings(budget=60e9, hope=SMALL_HOPE), Settings(budget=4e9)
 
 
 def k_growth(

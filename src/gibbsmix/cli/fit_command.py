@@ -20,6 +20,7 @@ from gibbsmix.cli.delivery import Delivery, file_names
 from gibbsmix.cli.folder import RESULTS, Folder
 from gibbsmix.cli.job import Job
 from gibbsmix.cli.next_steps import NextSteps
+from gibbsmix.cli.precompile import on_a_second_core
 from gibbsmix.cli.signals import INTERRUPTED
 from gibbsmix.cli.wording import command, spell
 from gibbsmix.core.errors import ConvergenceWarning, InputError
@@ -41,7 +42,7 @@ def fit(job: Job, with_comparison: bool, extend: int | None) -> None:
     refusals.check_options(job)
     if job.is_saved:
         refusals.check_saved(job)
-    with connect(job.scheduler) as executor:
+    with on_a_second_core(), connect(job.scheduler) as executor:
         options = {} if job.is_saved else _fit_options(job)
         with _folder(job, compared=False) as folder:
             # The warning waits until the files that its remedy names are there.
@@ -60,7 +61,7 @@ def compare(job: Job) -> None:
     if job.is_saved:
         raise InputError("compare needs the table, not a saved fit")
     refusals.check_options(job)
-    with connect(job.scheduler) as executor:
+    with on_a_second_core(), connect(job.scheduler) as executor:
         options = _fit_options(job)
         del options["wait_for_k"]  # A comparison is of K, and always does.
         with _folder(job, compared=True) as folder:

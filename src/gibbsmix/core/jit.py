@@ -6,10 +6,11 @@ compiled without reference counting or Python wrappers, which would cost more th
 
 import contextlib
 import functools
+import gc
 import hashlib
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
@@ -88,7 +89,18 @@ def entry(function: Function) -> Function:
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # No writable folder: compile in every process.
         dispatcher._cache = _Cache(function)
+    dispatcher.compile = _collector_paused()(dispatcher.compile)
     return cast(Function, dispatcher)
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Compiling makes millions of objects that stay in use, which are slow to search for cycles."""
+    with contextlib.ExitStack() as stack:
+        if gc.isenabled():
+            gc.disable()
+            stack.callback(gc.enable)
+        yield
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]

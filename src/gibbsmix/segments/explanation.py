@@ -21,7 +21,7 @@ def explain(
 ) -> pd.DataFrame:
     """See `Segments.explain`. The frame is from `Encoding.select`."""
     cells, numbers, rows = encoding.encode(frame), profiles.index.to_numpy(), np.arange(len(frame))
-    probabilities, strengths = scorer.score(cells)[0], scorer.strengths()
+    probabilities, strengths = scorer.probabilities(cells), scorer.strengths()
     # Far from every border, probabilities round to zero and no longer say which segment is next.
     own = strengths(cells)
     ranked = np.lexsort((-own, -probabilities), axis=1)

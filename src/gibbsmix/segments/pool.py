@@ -1,6 +1,5 @@
 """Draws from all chains, and a sample of the rows, so that segments cost the same for any table."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +8,7 @@ import numpy as np
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.draws import Snapshot
 from gibbsmix.core.privacy import CROWD
+from gibbsmix.core.simd import LANES
 from gibbsmix.kernels.mixtures import Mixtures
 from gibbsmix.posterior.mixture_draws import draw_mixtures
 from gibbsmix.posterior.posterior import Posterior, spaced
@@ -23,8 +23,8 @@ _ROWS_OF_A_CLUSTER = 40
 """What a sample keeps of even the smallest cluster, so that no small group is missed."""
 _SCORED_ROW_DRAWS, _SCORING_DRAWS = 256_000, 32
 """A row is scored by every draw of a small table, and by at least this many of a large one."""
-_SCORING_WORK = 1e9
-"""In about nanoseconds. Many columns of intervals are slow to score, and get fewer draws."""
+_SCORING_WORK = 2.5e8
+"""In about nanoseconds. A wide table is slow to score, and gets fewer draws."""
 _FEW_DRAWS = 8
 """Enough for those, and where the draws have no border to place and only tell unusual rows."""
 _IDLE_COLUMNS = 10
@@ -65,10 +65,11 @@ class Pool:
     @property
     def _affordable(self) -> float:
         """The draws that can be scored on a sample of the rows."""
-        if (cells := self.posterior.table.cells).upper is cells.lower:
-            return math.inf
-        clusters = len(self.mixtures.weights) / len(self.mixtures)
-        work = min(cells.rows, SAMPLED_ROWS) * clusters * self.posterior.measure.costs.observed
+        cells, mixtures = self.posterior.table.cells, self.mixtures
+        each = mixtures.covariances[0].size / LANES
+        if cells.upper is not cells.lower:
+            each = self.posterior.measure.costs.observed
+        work = min(cells.rows, SAMPLED_ROWS) * len(mixtures.weights) / len(mixtures) * each
         return _SCORING_WORK / max(work, 1)
 
     def sample(self, about: int) -> tuple[Ints, Floats]:

@@ -169,7 +169,7 @@ class Segmentation(Numbered):
             A row for each, by id, and a column for each segment.
         """
         frame, ids = self.encoding.select(data)
-        probabilities, _ = self.scorer.score(self.encoding.encode(frame))
+        probabilities = self.scorer.probabilities(self.encoding.encode(frame))
         return pd.DataFrame(probabilities, ids, self.profiles.index, copy=False)
 
     def summarize(self, outcome: Any) -> pd.DataFrame:

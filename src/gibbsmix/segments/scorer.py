@@ -34,13 +34,23 @@ class Scorer:
         parts = map_parts(self._score_part, self.mixtures.parts(cells))
         return np.concatenate([p for p, _ in parts]), np.concatenate([u for _, u in parts])
 
+    def probabilities(self, cells: Cells) -> Floats:
+        """Those of `score`, for which tiers of one parent need no mixture."""
+        if self.votes.shape[1] > 1:
+            return self.score(cells)[0]
+        parts = self.mixtures.parts(cells)
+        return np.concatenate(map_parts(lambda c: self._split(np.ones((c.rows, 1)), c), parts))
+
     def _score_part(self, cells: Cells) -> tuple[Floats, Bools]:
         log_densities, tally = self.mixtures.score(self._modelled(cells), self.votes)
         draws = len(self.mixtures) - 1
         by_parent = np.minimum(tally * ((draws + 1) / draws), 1.0)
         unusual = log_densities[:, -1] > log_densities[:, :-1].max(axis=1)
+        return self._split(by_parent, cells), unusual
+
+    def _split(self, by_parent: Floats, cells: Cells) -> Floats:
         doubts = cells.doubts() if self.experts is None else None
-        return self.tiers.split(by_parent, self._values(cells), doubts), unusual
+        return self.tiers.split(by_parent, self._values(cells), doubts)
 
     def strengths(self) -> Callable[[Cells], Floats]:
         """A function from rows to (row, segment) log odds that never round to certainty.

@@ -8,6 +8,7 @@ import gibbsmix as gm
 from examples import toy
 from gibbsmix.api.fit import DEFAULT_PRIOR, lay_out_model
 from gibbsmix.api.sampling import Surroundings, finish
+from gibbsmix.core.convergence import judge
 from gibbsmix.sampler.chain.tuning import iteration_work
 from gibbsmix.sampler.runs import stopping
 from gibbsmix.sampler.runs.stopping import Settings, Summaries, begin, go_on
@@ -57,6 +58,16 @@ def test_one_who_does_not_wait_for_k_goes_on_only_if_that_is_quick(cdnow, monkey
     assert go_on(model, run.copy(), hasty, with_error(0.06))
     monkeypatch.setattr(stopping, "_QUICK_TABLE", model.rows + 1)
     assert go_on(model, run.copy(), hasty, with_error(0.0))
+
+
+def test_a_small_table_is_slower_to_give_up_on_k(cdnow, monkeypatch):
+    model, run = cdnow
+    needed = work(model, run) * judge(run.traces(model), run.partitions()).shortfall
+    for name in ("_BUDGET", "_SMALL_BUDGET"):
+        monkeypatch.setattr(stopping, name, needed / 5)
+    assert not go_on(model, run.copy(), Settings(), with_error(0.0))
+    monkeypatch.setattr(stopping, "_QUICK_TABLE", model.rows + 1)
+    assert go_on(model, run.copy(), Settings(), with_error(0.0))
 
 
 def test_no_run_outlasts_its_budget(cdnow):

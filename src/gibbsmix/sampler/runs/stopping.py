@@ -34,6 +34,8 @@ _FIXED_WARMUP = 100, 1000  # The fewest and most iterations before a given numbe
 _SMALL_BUDGET, _BUDGET, _SMALL_TABLE = 40e9, 15e9, 2000
 _QUICK_BUDGET, _QUICK_TABLE = 3e9, 1000  # For one who does not wait for K, and from how many rows.
 _HOPE = 2.0  # The work that a run says it needs is uncertain by about this factor.
+# And by this on a table below `_QUICK_TABLE`, where one rare excursion makes a chain look stuck.
+SMALL_HOPE = 10.0
 _LARGE_TABLE = 20_000  # From this many rows K is so slow that a run never waits for it.
 # For the density, or this many iterations if that is more. Chains that would need longer are in
 # modes that they will not leave.
@@ -59,7 +61,7 @@ class Settings:
     budget: float | None = None
     """The most work to spend, where `draws` is not given."""
     hope: float = _HOPE
-    """A run gives up on K once it seems to need this many times its budget."""
+    """With a budget: a run gives up on K once it seems to need this many times as much."""
     wait_for_k: bool = True
 
     def __post_init__(self) -> None:
@@ -114,32 +116,36 @@ def go_on(model: Model, run: Run, settings: Settings, summaries: Summaries) -> b
     verdict = judge(traces, run.partitions())
     each = iteration_work(model, model.rows, float(traces["k"].mean()))
     spent = each * run.goal.iterations * len(run.chains)
-    budget = settings.budget or _budget_for_k(model.rows, settings.wait_for_k)
+    budget, hope = _budget_for_k(model.rows, settings)
     if verdict.converged and (spent * _MOST_GROWTH > budget or summaries.show_convergence(run)):
         run.verdict = verdict
         return False
     shortfall = verdict.shortfall
-    is_hopeless = model.rows >= _LARGE_TABLE or spent * shortfall > settings.hope * budget
+    is_hopeless = model.rows >= _LARGE_TABLE or spent * shortfall > hope * budget
     if is_hopeless and not verdict.converged:
         run.verdict = verdict._replace(density_error=summaries.density_error(run))
         shortfall = (run.verdict.density_error / MOST_DENSITY_ERROR) ** 2
         budget = settings.budget or max(_DENSITY_BUDGET, _DENSITY_ITERATIONS * each)
-        if shortfall <= 1 or spent * shortfall > settings.hope * budget:
+        hope = settings.hope
+        if shortfall <= 1 or spent * shortfall > hope * budget:
             return False
     if spent * _LEAST_GROWTH > budget:
         return False
     # A run that cannot yet tell whether it is hopeless looks again as soon as it could.
-    growth = min(
-        shortfall, settings.hope * budget / (spent * shortfall), budget / spent, _MOST_GROWTH
-    )
+    growth = min(shortfall, hope * budget / (spent * shortfall), budget / spent, _MOST_GROWTH)
     _lengthen(model, run, settings, max(growth, _LEAST_GROWTH), verdict.shortfall)
     return True
 
 
-def _budget_for_k(rows: int, waits: bool) -> float:
-    if rows >= _QUICK_TABLE and not waits:
-        return _QUICK_BUDGET
-    return _SMALL_BUDGET if rows < _SMALL_TABLE else _BUDGET
+def _budget_for_k(rows: int, settings: Settings) -> tuple[float, float]:
+    """The most work to spend, and the hope."""
+    if settings.budget:
+        return settings.budget, settings.hope
+    if rows < _QUICK_TABLE:
+        return _SMALL_BUDGET, SMALL_HOPE
+    if not settings.wait_for_k:
+        return _QUICK_BUDGET, _HOPE
+    return _SMALL_BUDGET if rows < _SMALL_TABLE else _BUDGET, _HOPE
 
 
 def _lengthen(model: Model, run: Run, settings: Settings, growth: float, shortfall: float) -> None:
