@@ -1,5 +1,7 @@
 """The commands' signatures. Each imports its work when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -24,6 +26,8 @@ from gibbsmix.cli.options import (
 )
 from gibbsmix.cli.signals import INTERRUPTED, Stopping
 from gibbsmix.core.errors import InputError
+
+_OBJECTS_PER_COLLECTION = 20_000  # At Python's 700, a tenth of a small fit is the collector's.
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 
@@ -205,6 +209,9 @@ def prior(
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. What a user can mend is one line on stderr."""
     given = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if arguments is None:  # The process is ours, and most of its objects last until its end.
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
     with Stopping() as stopping:
         status, message = _run(given)
     status = stopping.status or status

@@ -3,11 +3,10 @@
 import io
 import json
 import os
-import sys
 import threading
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from gibbsmix.core.errors import InputError
@@ -43,20 +42,23 @@ def as_arviz(groups: "Mapping[str, xr.Dataset]") -> Any:
     """These groups in ArviZ's container: an `InferenceData` under 0.x, a `DataTree` under 1.x."""
     import arviz
 
-    return arviz.from_netcdf(io.BytesIO(_image(groups, {})))
+    return arviz.from_netcdf(io.BytesIO(_image(groups, compress=False)))
 
 
-def _image(groups: "Mapping[str, xr.Dataset]", encoding: dict[str, Any]) -> bytes:
-    """The bytes of a netCDF file with these groups."""
-    import xarray as xr
+def _image(groups: "Mapping[str, xr.Dataset]", compress: bool) -> bytes:
+    """The bytes of a netCDF file with these groups.
 
-    # Beside a Dask client, xarray asks the cluster for a lock on the buffer, which fails.
-    dask = sys.modules.get("dask")
-    with _NETCDF, dask.config.set(scheduler="synchronous") if dask else nullcontext():
-        tree = xr.DataTree.from_dict(groups)
-        # A view that a traceback keeps can crash the garbage collector (CPython issue 111049).
-        with tree.to_netcdf(engine="h5netcdf", encoding=encoding) as view:
-            return bytes(view)
+    `DataTree.to_netcdf` would import Dask, and ask any cluster of its for a lock on the buffer.
+    """
+    import h5netcdf
+    from xarray.backends import H5NetCDFStore
+
+    buffer = io.BytesIO()
+    with _NETCDF, h5netcdf.File(buffer, "w") as root:
+        for name, group in groups.items():
+            store = H5NetCDFStore(root, group=name, mode="w")
+            group.dump_to_store(store, encoding=_compressed(group) if compress else {})
+    return buffer.getvalue()
 
 
 def save(
@@ -77,7 +79,7 @@ def save(
         nodes[f"gibbsmix_{name}"] = xr.Dataset(variables, attrs={"facts": json.dumps(facts)})
     nodes |= groups or {}
     # HDF5 does not recover from a full disk, so the file is built in memory.
-    image = _image(nodes, {f"/{name}": _compressed(nodes[name]) for name in nodes if name != "/"})
+    image = _image(nodes, compress=True)
     with replacing(path) as temporary, temporary.open("wb") as file:
         file.write(image)
         file.write(_seal(zlib.crc32(image)))

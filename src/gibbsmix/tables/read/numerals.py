@@ -67,7 +67,11 @@ def is_code(text: pd.Series) -> bool:
     suspects = text[text.str.startswith("0", na=False) | (text.str.len() > 15)]
     if not _matches(suspects, r"0\d+|\d{16,}").any():
         return False
-    return not text.str.contains("[.,]", na=False).any()
+    return not _has_marks(text)
+
+
+def _has_marks(text: pd.Series) -> bool:
+    return bool(text.str.contains("[.,]", na=False).any())
 
 
 def _bare(text: pd.Series) -> pd.Series:
@@ -144,6 +148,8 @@ def find_marks(columns: list[pd.Series], sep: str | None = None) -> list[Marks]:
 
 def _shown_decimal(text: pd.Series) -> str | None:
     """The decimal mark that most of the telling cells use: `1,5` tells, and `1,500` does not."""
+    if not _has_marks(text):
+        return None
     bare = _bare(text[is_numeral(text)])
     point, comma = (_matches(bare, Marks(mark).pattern()) for mark in ".,")
     points, commas = (point & ~comma).sum(), (comma & ~point).sum()
@@ -156,6 +162,8 @@ def _assumed_decimal(text: pd.Series, sep: str | None) -> str | None:
     """The decimal mark of a column in which no cell tells, or None if it would be a guess."""
     if sep == ";":
         return None
+    if not _has_marks(text):
+        return "."
     bare = _bare(text[is_numeral(text)])
     doubtful = bare[_matches(bare, _EITHER_WAY)]
     if doubtful.str.contains(",").any():
