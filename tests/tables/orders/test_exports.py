@@ -89,6 +89,8 @@ def test_columns_are_found_in_other_languages(names):
         {"post_status": labelled("wc-completed", "wc-pending", "wc-refunded")},
         {"outcome": labelled("bezahlt", "storniert", "erstattet")},
         {"status": labelled("paid", "failed", "refunded").where(S["first"])},
+        {"cancel_reason": labelled(None, "customer", "inventory")},
+        {"Stornogrund": labelled(None, "Kunde", "Lager")},
         {"is_cancelled": labelled(0, 1, 0), "returned": labelled("nein", "nein", "ja")},
         {"cancelled_at": S["moment"].mask(S["paid"]), "fulfillment_status": "pending"},
         {"paid": S["paid"]},

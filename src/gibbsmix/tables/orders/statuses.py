@@ -45,9 +45,13 @@ def keep_rules(keep: object, names: list[str]) -> list[Rule]:
 def find_rules(sample: Sample, roles: Roles, amount: Amount, skipped: Iterable[str]) -> list[Rule]:
     """A rule for each column that could say that a line is no sale. `settle` reads its labels."""
     taken = {*roles, *amount.columns, *skipped}
-    names = [n for n in sample.names if n not in taken and not mentions(n, words.NOT_OF_THE_SALE)]
-    sales = roles.sales(sample)
-    rules = [_flag(sample, name, roles, amount) or _labelled(sample, name) for name in names]
+    names, sales = [name for name in sample.names if name not in taken], roles.sales(sample)
+    rules = [
+        _reason(sample, name)
+        if mentions(name, words.NOT_OF_THE_SALE)
+        else _flag(sample, name, roles, amount) or _labelled(sample, name)
+        for name in names
+    ]
     found = [
         rule
         for rule in filter(None, rules)
@@ -59,6 +63,12 @@ def find_rules(sample: Sample, roles: Roles, amount: Amount, skipped: Iterable[s
     if roles.order and roles.order not in skipped:
         found += _prefixed(sample, roles.order)
     return found
+
+
+def _reason(sample: Sample, name: str) -> Rule | None:
+    """A column such as `cancel_reason`, which only cancelled lines fill in."""
+    is_flag = is_called(name, words.WHY_CANCELLED) and sample.filled(name).mean() < 0.5
+    return Rule(name, "flag", {SET: "undone", "": "sale"}) if is_flag else None
 
 
 def _flag(sample: Sample, name: str, roles: Roles, amount: Amount) -> Rule | None:

@@ -208,12 +208,22 @@ NO_ADDRESS = (
     r"(no ?(e ?)?mail|no ?reply|none|guest|gast|anonymous|unknown|walk ?in|n ?a|pos|sin ?correo)"
 )
 
-STATUS = r"status|statut|estatus|situacao|durum|статус|ステータス|状態|状况|状态|상태"
+STATUS = (
+    r"status|statut|estatus|situacao|durum|\bstav\b|\bstare\b|allapot|trang thai|κατασταση|статус"
+    "|ステータス|状態|状况|状态|狀態|상태"
+)
 _TYPE = "(type|typ|kind|art|tipo|soort|rodzaj|тип|区分|种类|类型)"
 DOCUMENT = _pair(f"({INVOICE}|piece|voucher|comprobante|dokumentu?)", _TYPE)
 TYPE = f"{_TYPE}|{_pair(f'({_DEAL}|{_LINE}|event|record|entry|move|vorgangs|buchungs)', _TYPE)}"
 SIDE = "dr cr|cr dr|d c|s h|debit credit|credit debit|soll haben( kennzeichen)?|direction|sign|sens"
 STATE = r"\b(state|estado|stato|etat|stan|tila|zustand)\b"
+WHY_CANCELLED = (
+    "(order )?"
+    + _pair(
+        r"(cancel\w*|void|storn\w*|annul\w*|anula\w*)", "(reason|grund|motif|motivo|raison|reden)"
+    )
+    + "( code)?"
+)
 NOT_OF_THE_SALE = (
     rf"\b({_BUYER}|{_HOLDER}|product|marital|employment|membership|subscription|tax|vat|address"
     r"|e ?mail|stock|risk|cvc|avs|sync|print|review|reason|notes?|comments?|method|policy|eligible"
