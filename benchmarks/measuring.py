@@ -33,6 +33,11 @@ def selected(cases, options):
     return {name: case for name, case in cases.items() if name.startswith(tuple(options.only))}
 
 
+def sides(options):
+    """The environment for this checkout, and for that of `--release` if one is given."""
+    return [{}, {"PYTHONPATH": str(options.release / "src")}] if options.release else [{}]
+
+
 def timed(function, clock=time.perf_counter):
     """The seconds that a call takes, and its result."""
     start = clock()

@@ -1,14 +1,15 @@
 """The wall time of everything around the sampler, on a small table and a large one."""
 
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import gibbsmix as gm
-from benchmarks.measuring import print_table, python, selected, timed
-from benchmarks.workloads import six_gaussians
+from benchmarks.measuring import print_table, python, selected, sides, timed
+from benchmarks.workloads import ratings, six_gaussians
 
 SIZES = {"1,000 × 5": 1000, "100,000 × 5": 100_000, "1,000,000 × 5": 1_000_000}
 
@@ -22,9 +23,31 @@ def report(options):
     print_table("Seconds", ["step", *sizes], rows)
 
 
+def wide(options):
+    rng = np.random.default_rng(302)
+    numbers = rng.normal(size=(5000, 1000))
+    numbers[:, :20] += 1.5 * rng.normal(size=(4, 20))[rng.integers(4, size=len(numbers))]
+    tables = {"2,000 × 60 ratings": ratings(2000, 60, 302), "5,000 × 1,000 numbers": numbers}
+    _wide_steps(ratings(100, 45, 0))  # What compiles on first use does so here.
+    rows = ((name, *_wide_steps(x)) for name, x in selected(tables, options).items())
+    print_table("Wide tables, CPU-seconds", ["table", "fit", "segments", "rules", "SQL"], rows)
+
+
+def _wide_steps(x):
+    frame, clock = pd.DataFrame(x).add_prefix("q"), time.process_time
+    fitting, fit = timed(lambda: gm.fit(frame, seed=1, progress=False), clock)
+    finding, segments = timed(fit.segments, clock)
+    handover = segments.rules, lambda: segments.to_sql("customers")
+    return fitting, finding, *(timed(step, clock)[0] for step in handover)
+
+
 def start_up(options):
     with tempfile.TemporaryDirectory() as name:
-        print_table("Start-up", ["command", "seconds"], _start_up(Path(name)))
+        columns = [
+            dict(_start_up(Path(tempfile.mkdtemp(dir=name)), side)) for side in sides(options)
+        ]
+    rows = [(step, *(column[step] for column in columns)) for step in columns[0]]
+    print_table("Start-up, seconds", ["command", "now", "release"][: len(columns) + 1], rows)
     print_table(
         "The law of K at 1,000,000 rows, seconds", ["family", "calibrate", "k_pmf"], _laws()
     )
@@ -79,7 +102,7 @@ def _steps(path):
         yield name, timed(step)[0]
 
 
-def _start_up(folder):
+def _start_up(folder, side):
     command = (
         "-m",
         "gibbsmix",
@@ -91,8 +114,8 @@ def _start_up(folder):
         1,
         "--force",
     )
-    yield "`gibbsmix --help`", python("-m", "gibbsmix", "--help")[0]
-    cache = {
+    yield "`gibbsmix --help`", python("-m", "gibbsmix", "--help", **side)[0]
+    cache = side | {
         "NUMBA_CACHE_DIR": str(folder / "cache"),
         "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
     }

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
-from benchmarks.measuring import print_table, python
+from benchmarks.measuring import print_table, python, sides
 
 PART_LINES, LINES_PER_ORDER, LINES_PER_CUSTOMER = 5_000_000, 5, 50
 PEAK = '\nprint(next(x.split()[1] for x in open("/proc/self/status") if x.startswith("VmHWM")))'
@@ -46,14 +46,18 @@ def write_parts(folder, parts):
         pyarrow.parquet.write_table(pa.table(lines), folder / f"{part}.parquet")
 
 
-def _measure():
-    for parts, programs in ((1, {"gibbsmix": OURS, "pandas": PANDAS}), (10, {"gibbsmix": OURS})):
+def _measure(options):
+    ours = [
+        (name, OURS, side)
+        for name, side in zip(("gibbsmix", "release"), sides(options), strict=False)
+    ]
+    for parts, programs in (1, [*ours, ("pandas", PANDAS, {})]), (10, ours):
         with tempfile.TemporaryDirectory() as folder:
             write_parts(Path(folder), parts)
-            for name, code in programs.items():
-                seconds, kilobytes = python("-c", code + PEAK, folder)
+            for name, code, side in programs:
+                seconds, kilobytes = python("-c", code + PEAK, folder, **side)
                 yield f"{parts * PART_LINES:,}", name, seconds, int(kilobytes) / 2**20
 
 
-def report():
-    print_table("Order lines", ["lines", "by", "seconds", "peak memory, GB"], _measure())
+def report(options):
+    print_table("Order lines", ["lines", "by", "seconds", "peak memory, GB"], _measure(options))

@@ -19,7 +19,7 @@ from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
 import gibbsmix as gm
-from benchmarks import customer_tables
+from benchmarks import customer_tables, measuring
 from benchmarks.measuring import DATA, print_table, python, selected, timed
 from benchmarks.workloads import ratings
 
@@ -57,17 +57,12 @@ def files(folder, panel):
 
 
 def report(options):
-    sides = _sides(options)
+    sides = measuring.sides(options)
     header = ["table", "CPU-s to segments", "least ESS/s", "converged"]
     header += ["release: CPU-s", "least ESS/s", "converged"] * (len(sides) - 1)
     with tempfile.TemporaryDirectory() as folder:
         tables = selected(files(Path(folder), options.panel), options)
         print_table("Real tables", [*header, "scikit-learn, CPU-s"], _rows(tables, sides))
-
-
-def _sides(options):
-    """The environment of each."""
-    return [{}, {"PYTHONPATH": str(options.release / "src")}] if options.release else [{}]
 
 
 def _rows(tables, sides):
@@ -100,7 +95,10 @@ def command(options):
             arguments = "fit", path, "--out", tempfile.mkdtemp(dir=folder), "--seed", 1
             return timed(lambda: python("-m", "gibbsmix", *arguments, **side), _children_cpu)[0]
 
-        sides, tables = _sides(options), selected(files(Path(folder), options.panel), options)
+        sides, tables = (
+            measuring.sides(options),
+            selected(files(Path(folder), options.panel), options),
+        )
         for side in sides:  # A narrow table and a wide one, so that all is compiled.
             for path in (DATA / "cdnow_1997.csv", _wide(Path(folder))):
                 seconds(path, side)
