@@ -12,13 +12,14 @@ from gibbsmix.sampler.chain.iteration import iterate
 from tests.fits import output_of, start_python
 
 AFTER_PRECOMPILING = """
-import sys, numba, numpy, pandas
+import sys, numpy, pandas
+from numba.extending import is_jitted
 from gibbsmix.cli import app, precompile
 
 def loaded():
     modules = [module for name, module in sys.modules.items() if name.startswith("gibbsmix.")]
     functions = [each for module in modules for each in vars(module).values()]
-    entries = [f for f in functions if numba.extending.is_jitted(f) and f.targetoptions.get("nogil")]
+    entries = [f for f in filter(is_jitted, functions) if f.targetoptions.get("nogil")]
     return {(each.__name__, signature) for each in entries for signature in each.signatures}
 
 precompile.compile_summaries()

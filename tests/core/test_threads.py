@@ -5,6 +5,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import gibbsmix as gm
+from gibbsmix.cli import main
 from gibbsmix.core.threads import one_blas_thread
 from tests.fits import groups, short_fit
 
@@ -29,7 +30,7 @@ def test_the_limit_lasts_until_the_last_of_overlapping_calls_ends():
     assert blas_threads() == {2}
 
 
-def test_a_fit_and_its_summaries_run_on_one_thread(monkeypatch):
+def test_a_fit_its_summaries_and_the_commands_files_are_made_on_one_thread(monkeypatch, tmp_path):
     seen, default_rng = set(), np.random.default_rng
     x = groups()[0]
     monkeypatch.setattr(
@@ -37,6 +38,7 @@ def test_a_fit_and_its_summaries_run_on_one_thread(monkeypatch):
     )
     fit = short_fit(x)
     fit.segments(), fit.clusters(), fit.sample(5)
+    assert main(["fit", "data/faithful.csv", "--out", str(tmp_path), "--draws", "20"]) == 0
     assert seen == {1}
     assert blas_threads() == {2}
 

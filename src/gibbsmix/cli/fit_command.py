@@ -24,12 +24,14 @@ from gibbsmix.cli.precompile import on_a_second_core
 from gibbsmix.cli.signals import INTERRUPTED
 from gibbsmix.cli.wording import command, spell
 from gibbsmix.core.errors import ConvergenceWarning, InputError
+from gibbsmix.core.threads import one_blas_thread
 from gibbsmix.core.words import worded
 from gibbsmix.kernels.base import Gaussian
 from gibbsmix.report.assessment import doubt
 from gibbsmix.tables.table import prepare
 
 
+@one_blas_thread
 def fit(job: Job, with_comparison: bool, extend: int | None) -> None:
     """Fit, or reopen a fit, and give the results."""
     if job.is_saved and with_comparison:
@@ -56,6 +58,7 @@ def fit(job: Job, with_comparison: bool, extend: int | None) -> None:
             _deliver(job, folder, result, None, extend or 0)
 
 
+@one_blas_thread
 def compare(job: Job) -> None:
     """Fit several priors, and give the first one's results beside the comparison."""
     if job.is_saved:

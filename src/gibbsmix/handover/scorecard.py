@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import log_softmax
 
 from gibbsmix.core.arrays import Floats, Ints
 from gibbsmix.core.privacy import roundest
@@ -181,10 +180,13 @@ def regress(design: Floats, wanted: Floats, prior: float = 0.0, tolerance: float
     ridges = np.tile(_RIDGE + prior / (2 * rows * variances), count)
 
     def loss(flat: Floats) -> tuple[float, Floats]:
-        logs = log_softmax(flat.reshape(count, -1).astype(np.float32) @ white, axis=0)
-        # Chances that vanish would be subnormal numbers, which are slow to multiply.
-        slope = (masses * np.exp(logs.clip(-30)) - wanted) @ white.T / rows
-        value = -np.sum(logs * wanted, dtype=np.float64) / rows
+        scores = flat.reshape(count, -1).astype(np.float32) @ white
+        scores -= scores.max(axis=0)
+        # Odds that vanish would be subnormal numbers, which are slow to multiply.
+        odds = np.exp(np.maximum(scores, -30))
+        totals = odds.sum(axis=0)
+        slope = (odds * (masses / totals) - wanted) @ white.T / rows
+        value = np.mean(masses * np.log(totals) - (scores * wanted).sum(axis=0), dtype=np.float64)
         return float(value + ridges @ flat**2), slope.ravel() + 2 * ridges * flat
 
     options = {"maxiter": _STEPS, "ftol": tolerance}
