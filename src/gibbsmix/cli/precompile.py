@@ -30,8 +30,8 @@ class _Starter(event.Listener):  # type: ignore[misc]
         self._stack = stack
 
     def on_start(self, started: Any) -> None:
-        dispatcher = started.data["dispatcher"]
-        if dispatcher is iterate and dispatcher.stats.cache_path and cores() > 1:
+        sampler: Any = iterate
+        if started.data["dispatcher"] is sampler and sampler.stats.cache_path and cores() > 1:
             # -P keeps the working folder, which may hold anybody's files, off the import path.
             command, nowhere = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL
             process = subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere)
