@@ -15,11 +15,10 @@ from numba.core import event
 from gibbsmix.core.cells import Cells
 from gibbsmix.core.simd_math import seed_streams
 from gibbsmix.core.threads import cores
-from gibbsmix.core.tiles import Tiles, to_tiles
+from gibbsmix.kernels.base import Gaussian
 from gibbsmix.kernels.cluster import Intervals
-from gibbsmix.kernels.gaussian.intervals import redraw_rows
-from gibbsmix.kernels.layout import FULL, lay_out
-from gibbsmix.kernels.mixtures import draw_given_labels
+from gibbsmix.kernels.measure import build_measure
+from gibbsmix.kernels.predictive import draw_from_prior
 from gibbsmix.posterior.point import minimise
 from gibbsmix.priors.pitman_yor import PitmanYor
 from gibbsmix.sampler.chain.iteration import iterate
@@ -50,14 +49,16 @@ def on_a_second_core() -> Iterator[None]:
 
 
 def compile_summaries() -> None:
-    """Call the routines that a fit's results need, on a table of two rows."""
-    x, codes, labels = np.eye(2, 1), np.zeros((2, 0), np.int32), np.zeros(2, np.int32)
-    kernel = lay_out(FULL, 1, np.zeros(0, int))
-    kernel.values[:] = 1.0
-    tiles, rng = Tiles(to_tiles(x), to_tiles(codes)), np.random.default_rng(0)
-    draw_given_labels(kernel, tiles, labels, rng).score(Cells(x, x, codes, codes[0]))
-    unbounded = Intervals(np.zeros(0, np.int64), np.zeros((2, 0, 2)))
-    redraw_rows(x, x[0], np.eye(1), unbounded, seed_streams(np.random.SeedSequence(0)))
+    """Call the routines that a wide fit and any fit's results need, on a small table."""
+    rng, (rows, columns) = np.random.default_rng(0), (40, 6)
+    x, labels = rng.normal(size=(rows, columns)), np.zeros(rows, np.int32)
+    cells = Cells(x, x, np.zeros((rows, 0), np.int32), np.zeros(0, np.int32))
+    base = Gaussian(covariance="factor")
+    measure = build_measure(base, cells, np.zeros(columns), np.ones(columns))
+    draw_from_prior(measure, np.ones(1), rng).score(cells)
+    no_intervals = Intervals(np.zeros(0, np.int64), np.zeros((rows, 0, 2)))
+    streams = seed_streams(np.random.SeedSequence(0))
+    measure.focus(measure.start.values).redraw(x, labels, no_intervals, rng, streams)
     PitmanYor(0.5, 1).k_pmf(5000)
     minimise(labels[None], np.ones(1), "vi")
 
