@@ -57,6 +57,15 @@ def test_a_small_far_group_is_a_segment_beside_the_five_tiers():
     assert profiles["customers"].iloc[-1] == 12
 
 
+@pytest.mark.parametrize(("each", "tiers"), [(12, 2), (120, 0)])
+def test_slivers_do_not_take_the_places_that_a_dominant_group_needs(each, tiers):
+    rng = np.random.default_rng(0)
+    far = blobs([(60, 0), (0, 60)], each)[0]
+    segments = short_fit(np.vstack([30 * rng.random((2000, 2)), far]), warmup=200).segments(3)
+    assert segments.natural_groups == 3
+    assert segments.profiles["tier"].sum() == tiers
+
+
 def test_every_tier_has_five_rows_even_where_the_loss_would_give_it_fewer():
     x = np.random.default_rng(0).standard_t(2, size=(50, 2))
     assert short_fit(x, raw=True).segments(9).profiles["customers"].min() >= 5

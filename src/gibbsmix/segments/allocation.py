@@ -17,6 +17,8 @@ MOST = 12
 """By default, more natural groups than this are merged."""
 _DOMINANT = 0.5
 """The share of the table's spread that a group holds within itself, if it is to be cut."""
+_SLIVER = 0.01
+"""If enough segments are asked for, each group with this share of the rows is sure of its own."""
 _SHAPE, _NOISE = 0.07, 4.0
 """A group is one Gaussian unless two draws' clusters tell so much of each other: in nats for each
 row, and for each log of the rows. The tiles of a shape tell 0.25 a row or more."""
@@ -89,8 +91,8 @@ class Allocation:
         if wanted == "natural":
             return len(shares), ones, ones
         if wanted is not None:
-            claims = np.floor(wanted * shares * needs_tiers).clip(1)
-            return wanted, wanted * ones, claims if wanted < len(shares) else ones
+            spare = wanted - np.count_nonzero(shares >= _SLIVER) * (wanted >= len(shares))
+            return wanted, wanted * ones, np.floor(wanted * shares * needs_tiers).clip(1, spare + 1)
         claims, room = (
             np.rint(USUAL * shares * needs_tiers).clip(1),
             np.where(needs_tiers, USUAL, 1),

@@ -72,12 +72,16 @@ class Pool:
         work = min(cells.rows, SAMPLED_ROWS) * len(mixtures.weights) / len(mixtures) * each
         return _SCORING_WORK / max(work, 1)
 
-    def sample(self, about: int) -> tuple[Ints, Floats]:
-        """About so many rows, and how many rows of the table each stands for."""
+    def sample(self, about: int, evenly: bool = False) -> tuple[Ints, Floats]:
+        """About so many rows, and how many rows of the table each stands for.
+
+        With `evenly`, small clusters are topped up to an equal part, so that their shapes show.
+        """
         count = self.posterior.rows
         chance = np.full(count, min(about / count, 1.0))
         for draw in {draw.chain: draw for draw in self.snapshots}.values():
-            chance = np.maximum(chance, (_ROWS_OF_A_CLUSTER / draw.sizes).clip(max=1)[draw.labels])
+            least = max(_ROWS_OF_A_CLUSTER, evenly * about / len(draw.sizes))
+            chance = np.maximum(chance, (least / draw.sizes).clip(max=1)[draw.labels])
         # Every seed looks at much the same rows, or the sample itself would make seeds differ.
         rows = np.flatnonzero(np.random.default_rng(0).random(count) < chance)
         return rows, 1 / chance[rows]

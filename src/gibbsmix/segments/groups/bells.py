@@ -9,59 +9,72 @@ from itertools import combinations
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from gibbsmix.core.arrays import Floats, Ints
+from gibbsmix.core.arrays import Bools, Floats, Ints
 from gibbsmix.core.partitions import compact, contingency
 from gibbsmix.segments.groups.clusters import Clusters, chances
 from gibbsmix.segments.groups.points import Points
 
 _WHOLE = 0.85
-"""The share of the rows that a typical draw has in the one main cluster of their bell."""
-_SHARED = 0.4
-"""The most that two bells overlap, where 1 is entirely. More only draws a skew or a heavy tail."""
-_FLAT = 0.25
-"""In nats for each row of the smaller: what two bells gain over one on a flat shape, at most."""
+"""The share of the rows that a typical draw has in the one main cluster of their piece."""
 _MISFIT = 0.02
 """The squared error with which the bells may give the draws' probabilities, over their variance."""
+_SHARED = 0.4
+"""The most that two bells overlap, where 1 is entirely. More only draws a skew or a heavy tail."""
+_FLAT = 0.12
+"""In nats for each row of the smaller: what two tiles of a flat shape gain over one."""
 
 
-def are_bells(points: Points, pieces: Ints, drawn: Ints) -> bool:
-    """Whether the (draw, row) clusters repeat these pieces, each as a Gaussian of its numbers."""
-    partitions = [compact(labels) for labels in drawn]
-    tables = [contingency(labels, pieces) for labels in partitions]
-    ballots = [np.eye(pieces.max() + 1)[table.argmax(axis=1)] for table in tables]
-    mains = [(t.sum(axis=1) * b.T).max(axis=1).sum() for t, b in zip(tables, ballots, strict=True)]
-    if np.median(mains) < _WHOLE * len(pieces):
-        return False
-    often = np.mean([b[labels] for b, labels in zip(ballots, partitions, strict=True)], axis=0)
+def find_bells(points: Points, pieces: Ints, drawn: Ints, own: Ints) -> Ints:
+    """A bell for each of one group's `own` pieces. It is 0 for all if they are mere tiles.
+
+    `pieces` has the cluster that most draws give each row, and `drawn` each draw's clusters.
+    """
+    drawn = np.array([compact(labels) for labels in drawn])
+    tables = [contingency(labels, pieces) for labels in drawn]
+    ballots = [table.argmax(axis=1)[:, None] == own for table in tables]
+    sizes = [table.sum(axis=1) * ballot.T for table, ballot in zip(tables, ballots, strict=True)]
+    bells = np.zeros(len(own), np.int64)
+    if np.median([x.max(axis=1).sum() / max(x.sum(), 1) for x in sizes]) < _WHOLE:
+        return bells
+    often = np.mean([ballot[labels] for ballot, labels in zip(ballots, drawn, strict=True)], axis=0)
+    rows = np.flatnonzero(often.any(axis=1))
+    numbers, often = points._replace(flags=points.flags[:, :0]).take(rows), often[rows]
+    if _misfit(numbers, often, drawn[:, rows], ballots) > _MISFIT:
+        return bells
+    bells = np.arange(len(own))
+    for a, b in combinations(range(len(own)), 2):
+        if not _are_distinct(numbers, often[:, [a, b]]):
+            bells[bells == bells[b]] = bells[a]
+    return compact(bells)
+
+
+def _misfit(points: Points, often: Floats, drawn: Ints, ballots: list[Bools]) -> float:
+    """How far a typical draw's probabilities lie from those of one Gaussian for each piece.
+
+    `often` is the (row, piece) share of the draws, and a ballot has each cluster's piece.
+    """
     bells = softmax(Clusters.of(points, often).log_densities(points.values), axis=1)
-    weights = points.weights / points.weights.sum()
-    shares = (weights @ bells).clip(1e-12)
-    if (
-        np.triu((bells.T * weights) @ bells * np.add.outer(1 / shares, 1 / shares), 1).max()
-        > _SHARED
-    ):
-        return False
-
-    if any(_gain(points, often[:, pair]) < _FLAT for pair in combinations(range(len(shares)), 2)):
-        return False
-
-    def error(squares: Floats) -> float:
-        return float(weights @ squares.sum(axis=1) / (1 - shares @ shares + 1e-12))
-
+    inside, weights = often.sum(axis=1, keepdims=True), points.weights
+    shares = weights @ often / (weights @ inside)
+    variance = (weights @ inside).item() * (1 - shares @ shares + 1e-12)
     # A border that a label or a floor draws is sharper than the bells would make it.
-    bias = error((often - bells) ** 2 - often * (1 - often) / max(len(drawn) - 1, 1))
-    numbers = points._replace(flags=points.flags[:, :0])
-    slides = (
-        error((chances(numbers, labels) @ ballot - bells) ** 2)
-        for labels, ballot in zip(partitions, ballots, strict=True)
-    )
-    return bool(bias < _MISFIT and bias + np.median(list(slides)) < _MISFIT)
+    missed = (often - inside * bells) ** 2
+    noise = (often * (1 - 2 * bells) + inside * bells**2 - missed) / max(len(drawn) - 1, 1)
+    bias, slides = weights @ (missed - noise).sum(axis=1), []
+    for labels, ballot in zip(drawn, ballots, strict=True):
+        if len(rows := np.flatnonzero(ballot[labels].any(axis=1))):
+            found = chances(points.take(rows), labels[rows]) @ ballot[: labels[rows].max() + 1]
+            slides.append(weights[rows] @ ((found - bells[rows]) ** 2).sum(axis=1))
+    return float((bias + np.median(slides)) / variance)
 
 
-def _gain(points: Points, pair: Floats) -> float:
-    """Of two Gaussians over one, beyond chance, for points with these (row, bell) memberships."""
+def _are_distinct(points: Points, pair: Floats) -> bool:
+    """Whether two Gaussians with these (row, bell) memberships overlap little, and beat one."""
     both, count = pair.sum(axis=1), points.values.shape[1]
+    weights, sizes = both * points.weights, (points.weights @ pair).clip(1e-9)
     two, one = (Clusters.of(points, x).log_densities(points.values) for x in (pair, both[:, None]))
-    chance = count * (count + 3) / 4 * points.weights.mean()
-    gained = (both * points.weights) @ (logsumexp(two, axis=1) - one[:, 0]) - chance
-    return float(gained / (points.weights @ pair).min().clip(1e-9))
+    if weights @ softmax(two, axis=1).prod(axis=1) * (1 / sizes).sum() > _SHARED:
+        return False
+    gains = weights * (logsumexp(two, axis=1) - one[:, 0])
+    by_chance = count * (count + 3) / 4 * points.weights.mean() + 2 * np.linalg.norm(gains)
+    return bool(gains.sum() - by_chance > _FLAT * sizes.min())

@@ -12,7 +12,7 @@ from gibbsmix.core.draws import Snapshot
 from gibbsmix.core.partitions import by_size, compact, contingency
 from gibbsmix.core.threads import map_parts
 from gibbsmix.posterior.posterior import Posterior, spaced
-from gibbsmix.segments.groups.bells import are_bells
+from gibbsmix.segments.groups.bells import find_bells
 from gibbsmix.segments.groups.clusters import chances
 from gibbsmix.segments.groups.points import as_points, in_a_draw
 from gibbsmix.segments.groups.valleys import linked
@@ -121,7 +121,7 @@ class _Search:
     """The test, on a sample of the rows. Every array of labels here is of those `rows`."""
 
     def __init__(self, pool: Pool, draws: Ints) -> None:
-        self.rows, weights = pool.sample(_ROWS)
+        self.rows, weights = pool.sample(_ROWS, evenly=True)
         self._points, self._count = as_points(pool, self.rows, weights), len(pool.mixtures.weights)
         self._clusters = np.array([pool.clusters(d, self.rows) for d in range(len(pool.snapshots))])
         self._linked = {
@@ -132,14 +132,14 @@ class _Search:
     def agreed(self, draws: Ints) -> tuple[Ints, Ints]:
         """Each row's group by most of these draws, and its bell, or 0 where there are no bells."""
         labels = self._consensus(np.array([self._linked[draw] for draw in draws]))
-        pieces, bells = self._consensus(self._clusters[draws]), np.zeros_like(labels)
+        pieces = self._consensus(clusters := self._clusters[draws])
         homes = contingency(pieces, labels).argmax(axis=1)
+        bells = np.zeros_like(homes)
         for group in np.flatnonzero(np.bincount(homes) > 1):
-            rows = np.flatnonzero(homes[pieces] == group)
-            drawn = self._clusters[draws][:, rows]
-            if are_bells(self._points.take(rows), compact(pieces[rows]), drawn):
-                bells[rows] = 1 + pieces[rows]
-        return self._split(labels, bells), bells
+            own = np.flatnonzero(homes == group)
+            if (found := find_bells(self._points, pieces, clusters, own)).any():
+                bells[own] = bells.max() + 1 + found
+        return self._split(labels, bells[pieces]), bells[pieces]
 
     def drawn(self, draw: int) -> Ints:
         """One draw's groups: its sets, parted where their clusters are different bells."""
