@@ -42,6 +42,14 @@ def test_four_types_take_three_axes_and_twelve_take_the_most(table):
     assert len(prepare(twelve).encoding.numeric) == 8
 
 
+def test_a_small_part_that_tells_two_kinds_apart_is_on_an_axis():
+    rng, kinds = np.random.default_rng(0), np.arange(400) % 2
+    small = (0.001 + 0.003 * kinds) * rng.lognormal(0, 0.1, 400)
+    parts = np.column_stack([rng.dirichlet([3] * 4, 400) * (1 - small[:, None]), small])
+    axes = prepare(pd.DataFrame(parts)).cells.centres()
+    assert np.abs(np.corrcoef(axes.T, kinds)[-1, :-1]).max() > 0.9
+
+
 @pytest.mark.parametrize("items", [(2, 8), (9, 25), (26, 10_000)])
 def test_the_stated_error_is_the_scatter_within_a_type(table, items):
     """All shoppers of a type have one taste, so what parts them is chance alone."""

@@ -20,8 +20,10 @@ _LEAST_AXES, _MOST_AXES, _TRIED_AXES = 3, 8, 12
 _FLOOR, _BELL = 1.5, 2.7
 """An axis is noise if its variance is within this factor of the last one's, and its kurtosis less
 its squared skew is over this. That is 3 for a bell, 1 for two points and 1.8 for an even spread."""
-_FAINT = 0.02
-"""An axis with less than this share of the first one's variance is left out."""
+_FAINT = 0.001
+"""An axis with less than this share of the first one's variance is rounding, and is left out."""
+_LEAST_TASTE = 0.02
+"""The share of the mixes' spread that is never put down to chance."""
 _MOST_CELLS, _MOST_ROWS = 5_000_000, 50_000
 _ALONG_AXES = 0.5
 """Of a. The axes are where tastes differ most, so less of what is seen along them is chance."""
@@ -99,11 +101,11 @@ def _signal(points: Floats, kept: int, odds: Floats) -> float:
 
 
 def _regress(squares: Floats, x: Floats) -> tuple[float, float]:
-    """The intercept and the slope of a gamma regression. The first is at least faint."""
+    """The intercept and the slope of a gamma regression. Neither is negative."""
     fitted = np.ones(len(squares))
     for _ in range(_STEPS):
         slope, intercept = np.polyfit(x, squares, 1, w=1 / fitted)
-        slope, intercept = max(slope, 0.0), max(intercept, _FAINT * squares.mean())
+        slope, intercept = max(slope, 0.0), max(intercept, _LEAST_TASTE * squares.mean())
         fitted = intercept + slope * x
     return float(intercept), float(slope)
 
