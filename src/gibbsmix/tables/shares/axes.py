@@ -55,7 +55,7 @@ def fit_mix(
     odds = noise_odds(size, frame, totals)
     weights, points = 1 / (1 + odds), roots(shares, usual, odds)
     centre = weights @ points / weights.sum()
-    loadings = _principal((points - centre) * weights[:, None])
+    loadings = _principal((points - centre) * weights[:, None], usual)
     points = (points - centre) @ loadings.T
     kept = _count_axes(guesses := points * weights[:, None])
     signal = _signal(points, kept, odds) if size else 0.0
@@ -110,12 +110,15 @@ def _regress(squares: Floats, x: Floats) -> tuple[float, float]:
     return float(intercept), float(slope)
 
 
-def _principal(centred: Floats) -> Floats:
+def _principal(centred: Floats, usual: Floats) -> Floats:
     """The (axis, part) loadings, each with its largest positive."""
     count = centred.shape[1]
-    kept = count - min(_TRIED_AXES, count - 1), count - 1
+    kept = max(count - _TRIED_AXES, 0), count - 1
     variances, vectors = eigh(centred.T @ centred / len(centred), subset_by_index=kept)
-    order = np.flatnonzero(variances >= _FAINT * variances[-1])[::-1]
+    is_kept = variances >= _FAINT * variances[-1]
+    if count <= _TRIED_AXES:  # Roots lie on a sphere, so the others tell the axis along its radius.
+        is_kept[np.abs(np.sqrt(usual) @ vectors).argmax()] = False
+    order = np.flatnonzero(is_kept)[::-1]
     loadings = vectors.T[order]
     largest = np.take_along_axis(loadings, np.abs(loadings).argmax(axis=1)[:, None], axis=1)
     return np.asarray(loadings * np.sign(largest))
