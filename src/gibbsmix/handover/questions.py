@@ -83,7 +83,8 @@ class Chooser:
             return self._fit(self._search(count, _WILKS))
         longer = self._shortened(count + 1, start)
         weakest = self._weakest(longer)
-        return self._fit([column for column in longer.columns if column != weakest])
+        guess = longer.weights[:, np.append(True, self._owners[longer.inputs] != weakest)]
+        return self._fit([column for column in longer.columns if column != weakest], guess)
 
     def _weakest(self, logit: Logit) -> int:
         """The column whose weights are the fewest standard errors from zero."""
@@ -133,9 +134,9 @@ class Chooser:
         gains[:, list(given)] = -np.inf
         return gains
 
-    def _fit(self, columns: list[int]) -> Logit:
+    def _fit(self, columns: list[int], guess: Floats | None = None) -> Logit:
         inputs = np.flatnonzero(np.isin(self._owners, columns))
         design = np.vstack([np.ones(self._values.shape[1]), self._values[inputs]])
-        weights = regress(design, self._wanted, _PRIOR, tolerance=1e-5)
+        weights = regress(design, self._wanted, _PRIOR, tolerance=1e-5, start=guess)
         loss = -np.sum(self._wanted * log_softmax(weights @ design, axis=0))
         return Logit(columns, inputs, weights, float(loss))

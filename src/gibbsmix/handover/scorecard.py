@@ -164,11 +164,17 @@ def _line(values: Floats, scale: Scale) -> tuple[list[float], list[float]]:
     return knots[kept].tolist(), heights[kept].round(3).tolist()
 
 
-def regress(design: Floats, wanted: Floats, prior: float = 0.0, tolerance: float = 2e-9) -> Floats:
+def regress(
+    design: Floats,
+    wanted: Floats,
+    prior: float = 0.0,
+    tolerance: float = 2e-9,
+    start: Floats | None = None,
+) -> Floats:
     """Multinomial logistic regression on (term, row), whitened so that few steps are needed.
 
     `wanted` is (segment, row): each row's weight, shared out among the segments. `prior` is the
-    precision of a normal prior on each coefficient.
+    precision of a normal prior on each coefficient, and `start` a guess at them.
     """
     from scipy.optimize import minimize
 
@@ -190,5 +196,6 @@ def regress(design: Floats, wanted: Floats, prior: float = 0.0, tolerance: float
         return float(value + ridges @ flat**2), slope.ravel() + 2 * ridges * flat
 
     options = {"maxiter": _STEPS, "ftol": tolerance}
-    found = minimize(loss, np.zeros(len(ridges)), jac=True, method="L-BFGS-B", options=options)
+    guess = np.zeros(len(ridges)) if start is None else start @ (vectors * np.sqrt(variances))
+    found = minimize(loss, guess.ravel(), jac=True, method="L-BFGS-B", options=options)
     return np.asarray(found.x.reshape(count, -1) @ whitener)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
 from gibbsmix.core.arrays import Floats
 from gibbsmix.core.privacy import CROWD
@@ -89,9 +90,9 @@ def _smooth(axes: list[Axis], chances: Floats, bandwidth: float) -> tuple[Floats
 def _centres(dots: pd.DataFrame, masses: Floats) -> list[tuple[float, float]]:
     """Where each segment is densest, or the next best dot if another's number is already there."""
     places = dots[["x", "y"]].to_numpy()
-    squares = (((places[:, None] - places) * [1, ASPECT]) ** 2).sum(axis=2)
+    squares = cdist(places, places, "sqeuclidean", w=[1, ASPECT**2]).astype(np.float32)
     free, centres = np.ones(len(dots), bool), []
-    for around in masses @ np.exp(-squares / 0.003):
+    for around in masses @ np.exp(-np.minimum(squares / 0.003, 30)):
         best = (around * free).argmax()
         free &= squares[best] > _APART**2
         centres.append((float(places[best, 0]), float(places[best, 1])))

@@ -52,7 +52,7 @@ class Plan(NamedTuple):
 class Allocation:
     """Plans the segments of some rows, for any natural groups that they may have."""
 
-    def __init__(self, rows: Rows, floors: Bools, clusters: Ints, wanted: Wanted) -> None:
+    def __init__(self, rows: Rows, floors: Bools, clusters: Ints) -> None:
         """Spread is measured in ranks, so that a few far rows do not hold most of it.
 
         Args:
@@ -60,20 +60,19 @@ class Allocation:
             floors: (row, numeric column): the cells at a floor. They count as blank, so that
                 those who bought nothing do not take the spread from those who did.
             clusters: (draw, row), for a few draws that are far apart.
-            wanted: How many segments.
         """
-        self._rows, self._clusters, self._wanted = rows, clusters, wanted
+        self._rows, self._clusters = rows, clusters
         self._at_a_floor = floors.any(axis=1)
         numbers, flags = np.hsplit(rows.values, [rows.layout.numeric])
         ranks = pd.DataFrame(numbers).mask(floors).rank(pct=True) * np.sqrt(12)
         layout = rows.layout._replace(level="full")
         self._points = Cloud(np.hstack([ranks, flags]), layout, rows.weights, rows.gate).points
 
-    def plan(self, chances: Floats, centres: Floats) -> Plan:
+    def plan(self, chances: Floats, centres: Floats, wanted: Wanted) -> Plan:
         """From the (row, group) probabilities and the (group, feature) centres."""
         homes, groups = chances.argmax(axis=1), len(centres)
         sizes = np.bincount(homes, self._rows.weights, groups).astype(np.float64)
-        count, room, claims = self._count(sizes / sizes.sum(), self._needs_tiers(homes, groups))
+        count, room, claims = _count(wanted, sizes / sizes.sum(), self._needs_tiers(homes, groups))
         for parents in mergers(sizes, centres):
             merged = parents.max() + 1
             members = (chances @ np.eye(merged)[parents]).argmax(axis=1)
@@ -81,23 +80,6 @@ class Allocation:
             if fits and self._rows.gate.crowded(members, merged).all():
                 break
         return Plan(parents, members, count, np.bincount(parents, room - 1) + np.float64(1))
-
-    def _count(self, shares: Floats, needs_tiers: Bools) -> tuple[int, Floats, Floats]:
-        """How many segments, the most that each group may make, and how many it has a claim to.
-
-        A claim keeps many small groups from taking every segment, and leaving most rows in one.
-        """
-        wanted, ones = self._wanted, np.ones(len(shares))
-        if wanted == "natural":
-            return len(shares), ones, ones
-        if wanted is not None:
-            spare = wanted - np.count_nonzero(shares >= _SLIVER) * (wanted >= len(shares))
-            return wanted, wanted * ones, np.floor(wanted * shares * needs_tiers).clip(1, spare + 1)
-        claims, room = (
-            np.rint(USUAL * shares * needs_tiers).clip(1),
-            np.where(needs_tiers, USUAL, 1),
-        )
-        return int(min(max(claims.sum(), USUAL), room.sum(), MOST)), room * ones, claims
 
     def _needs_tiers(self, homes: Ints, groups: int) -> Bools:
         """(group,): true of one that dominates, unless it is one Gaussian and no survey."""
@@ -110,6 +92,24 @@ class Allocation:
             rows = (homes == group) | self._at_a_floor
             needs[group] = rows.any() and has_shape(self._clusters[:, rows])
         return np.asarray(needs)
+
+
+def _count(wanted: Wanted, shares: Floats, needs_tiers: Bools) -> tuple[int, Floats, Floats]:
+    """How many segments, the most that each group may make, and how many it has a claim to.
+
+    A claim keeps many small groups from taking every segment, and leaving most rows in one.
+    """
+    ones = np.ones(len(shares))
+    if wanted == "natural":
+        return len(shares), ones, ones
+    if wanted is not None:
+        spare = wanted - np.count_nonzero(shares >= _SLIVER) * (wanted >= len(shares))
+        return wanted, wanted * ones, np.floor(wanted * shares * needs_tiers).clip(1, spare + 1)
+    claims, room = (
+        np.rint(USUAL * shares * needs_tiers).clip(1),
+        np.where(needs_tiers, USUAL, 1),
+    )
+    return int(min(max(claims.sum(), USUAL), room.sum(), MOST)), room * ones, claims
 
 
 def has_shape(clusters: Ints) -> bool:

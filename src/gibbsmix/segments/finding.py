@@ -9,7 +9,7 @@ from gibbsmix.core.errors import InputError
 from gibbsmix.core.privacy import CROWD
 from gibbsmix.posterior.posterior import spaced
 from gibbsmix.segments import trust
-from gibbsmix.segments.allocation import Allocation, Request
+from gibbsmix.segments.allocation import Allocation, Request, Wanted
 from gibbsmix.segments.cutting import Layout
 from gibbsmix.segments.groups.search import Groups, NaturalGroups
 from gibbsmix.segments.pool import Pool
@@ -55,16 +55,17 @@ class _Maker:
         )
         some = [pool.clusters(draw, self.sample) for draw in spaced(len(pool.snapshots), 8)]
         floors = np.isinf(cells.lower) & np.isfinite(cells.upper)
-        self._allocation = Allocation(self.rows, floors, np.array(some), request.wanted)
+        self._allocation = Allocation(self.rows, floors, np.array(some))
+        self._wanted = request.wanted
 
     def __call__(self, groups: Groups, draws: Ints, rows: Rows) -> _Made:
-        return self.given(groups, self.chances(groups, draws), rows)
+        return self.given(groups, self.chances(groups, draws), rows, self._wanted)
 
     def chances(self, groups: Groups, draws: Ints) -> Floats:
         return self._pool.chances(groups.votes, draws, self.sample)
 
-    def given(self, groups: Groups, chances: Floats, rows: Rows) -> _Made:
-        parents, members, count, room = self._allocation.plan(chances, groups.centres)
+    def given(self, groups: Groups, chances: Floats, rows: Rows, wanted: Wanted) -> _Made:
+        parents, members, count, room = self._allocation.plan(chances, groups.centres, wanted)
         tiers = rows.cut(members, count, room)._replace(reach=self._reach)
         return _Made(
             np.append(parents, -1)[groups.votes], tiers, tiers.labels(members, rows.values)
@@ -129,12 +130,10 @@ def sketch(
     natural: NaturalGroups, numbers: list[int], request: Request
 ) -> tuple[Ints, Floats, dict[int, Ints]]:
     """The sampled rows, their weights, and their labels in each number that they can make."""
-    labels, chances, weights = {}, None, request.weights
+    make, labels, weights = _Maker(natural.pool, request), {}, request.weights
+    chances = make.chances(natural.groups, natural.pool.scoring_draws)
     for count in numbers:
-        make = _Maker(natural.pool, request._replace(wanted=count))
-        if chances is None:
-            chances = make.chances(natural.groups, natural.pool.scoring_draws)
-        made = make.given(natural.groups, chances, make.rows)
+        made = make.given(natural.groups, chances, make.rows, count)
         if len(np.unique(made.labels)) == count:
             labels[count] = made.labels
     return make.sample, make.stands_for * (1 if weights is None else weights[make.sample]), labels

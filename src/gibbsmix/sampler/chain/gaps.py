@@ -41,24 +41,28 @@ def _beyond_gap(x: Floats, rng: np.random.Generator) -> Ints:
     rows, columns = x.shape
     if rows < 2 * _LEAST_ROWS or not columns:
         return np.zeros(0, int)
-    x = _standardised(x)
-    x = np.hstack([x, _standardised(x @ np.linalg.eigh(x.T @ x)[1][:, -_AXES:])])
-    ordered, sizes = np.sort(x, axis=0), np.arange(1.0, rows + 1)[:, None]
+    x = _standardised(x.T.copy())
+    x = np.vstack([x, _standardised(np.linalg.eigh(x @ x.T)[1][:, -_AXES:].T @ x)])
+    ordered, sizes = np.sort(x), np.arange(1.0, rows)
 
-    def log_spreads(column: Floats) -> Floats:
-        variances = (column**2).cumsum(axis=0) / sizes - (column.cumsum(axis=0) / sizes) ** 2
-        return np.asarray(sizes * np.log(variances.clip(_LEAST_VARIANCE)) / 2)[:-1]
+    def log_spreads(moments: Floats, sizes: Floats) -> Floats:
+        mean, square = moments / sizes
+        variances = np.maximum(square - mean**2, _LEAST_VARIANCE)
+        return np.asarray(sizes / 2 * np.log(variances))
 
-    gains = -log_spreads(ordered) - log_spreads(ordered[::-1])[::-1]
-    gains -= rows * (entr(sizes[:-1] / rows) + entr(1 - sizes[:-1] / rows))
-    gains[ordered[1:] == ordered[:-1]] = -np.inf
-    gains[: _LEAST_ROWS - 1] = gains[rows - _LEAST_ROWS :] = -np.inf
-    profits = (gains.max(axis=0) - 1.5 * np.log(rows) - np.log(x.shape[1])).clip(0)
+    moments = np.cumsum([ordered, ordered**2], axis=2)
+    below, whole = moments[..., :-1], moments[..., -1:]
+    gains = -log_spreads(below, sizes) - log_spreads(whole - below, rows - sizes)
+    gains -= rows * (entr(sizes / rows) + entr(1 - sizes / rows))
+    gains[ordered[:, 1:] == ordered[:, :-1]] = -np.inf
+    gains[:, : _LEAST_ROWS - 1] = gains[:, rows - _LEAST_ROWS :] = -np.inf
+    profits = (gains.max(axis=1) - 1.5 * np.log(rows) - np.log(len(x))).clip(0)
     if not profits.any():
         return np.zeros(0, int)
     direction = rng.choice(len(profits), p=profits / profits.sum())
-    return np.flatnonzero(x[:, direction] > ordered[gains[:, direction].argmax(), direction])
+    return np.flatnonzero(x[direction] > ordered[direction, gains[direction].argmax()])
 
 
 def _standardised(x: Floats) -> Floats:
-    return np.asarray((x - x.mean(axis=0)) / x.std(axis=0).clip(1e-12))
+    """Of (direction, row) values."""
+    return np.asarray((x - x.mean(axis=1)[:, None]) / x.std(axis=1).clip(1e-12)[:, None])

@@ -33,19 +33,18 @@ def find_bells(points: Points, pieces: Ints, drawn: Ints, own: Ints) -> Ints:
     tables = [contingency(labels, pieces) for labels in drawn]
     ballots = [table.argmax(axis=1)[:, None] == own for table in tables]
     sizes = [table.sum(axis=1) * ballot.T for table, ballot in zip(tables, ballots, strict=True)]
-    bells = np.zeros(len(own), np.int64)
+    tiles = np.zeros(len(own), np.int64)
     if np.median([x.max(axis=1).sum() / max(x.sum(), 1) for x in sizes]) < _WHOLE:
-        return bells
+        return tiles
     often = np.mean([ballot[labels] for ballot, labels in zip(ballots, drawn, strict=True)], axis=0)
     rows = np.flatnonzero(often.any(axis=1))
     numbers, often = points._replace(flags=points.flags[:, :0]).take(rows), often[rows]
-    if _misfit(numbers, often, drawn[:, rows], ballots) > _MISFIT:
-        return bells
     bells = np.arange(len(own))
     for a, b in combinations(range(len(own)), 2):
-        if not _are_distinct(numbers, often[:, [a, b]]):
+        if bells[a] != bells[b] and not _are_distinct(numbers, often[:, [a, b]]):
             bells[bells == bells[b]] = bells[a]
-    return compact(bells)
+    fits = np.ptp(bells) and _misfit(numbers, often, drawn[:, rows], ballots) < _MISFIT
+    return compact(bells) if fits else tiles
 
 
 def _misfit(points: Points, often: Floats, drawn: Ints, ballots: list[Bools]) -> float:
