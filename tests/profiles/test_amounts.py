@@ -22,6 +22,8 @@ def test_only_what_adds_up_is_an_amount_and_revenue_comes_first():
         "days_since_last_purchase": rng.geometric(0.02, rows),
         "spend_per_order": rng.lognormal(3, 1, rows).round(2),
         "fees_are_fair": rng.integers(1, 6, rows),
+        "bill_depth_mm": rng.normal(17, 2, rows).round(1),
+        "billing_cycle": rng.uniform(28, 31, rows).round(1),
         "weight_kg": rng.lognormal(4.3, 0.2, rows).round(1),
     }
     assert find_amounts(prepare(pd.DataFrame(others | adding))) == list(adding)

@@ -14,7 +14,8 @@ from gibbsmix.tables.table import Table
 
 _REVENUE = re.compile(
     r"\b(revenues?|spend(ing)?|spent|sales|monetary|turnover|gmv|c?ltv|clv|mrr|arr|charges?|fees?"
-    r"|bill(s|ed|ing)?|premiums?|amounts?|amt|mnt|profit|donations?|umsatz|ventas|montant|importe)\b"
+    r"|billed|(bills?|billings?|premiums?)( \d+| total| usd| eur| gbp)?$|amounts?|amt|mnt|profit"
+    r"|donations?|umsatz|ventas|montant|importe)\b"
 )
 _COUNTED = re.compile(
     r"\b(n|num|number of|count|qty|quantity|units|orders|purchases|transactions|trx|visits|trips"
@@ -24,7 +25,8 @@ _TIME = r"(days?|weeks?|months?|years?|yrs?)"
 _PERIOD = re.compile(rf"\b((per|last|past|this|next|first|prev\w*)( \d+)?|\d+) ?{_TIME}\b")
 """Says only when an amount arose, as in `spend_last_90_days`."""
 _NEVER = re.compile(
-    rf"\b({_TIME}$|days|weeks|months|years|recency|tenure|seniority|age|since|until|time|duration|length|term|delay|tage|jahre|dias"
+    rf"\b({_TIME}$|days|weeks|months|years|recency|tenure|seniority|age|since|until|time|duration"
+    r"|length|width|depth|height|[cm]m|term|delay|tage|jahre|dias"
     r"|jours|monate|meses|mois|avg|average|mean|median|sd|std|per|rate|ratio|share|pct|prc"
     r"|percent(age)?|prob\w*|score|index|rank|level|grade|rating|price|min(imum)?|max(imum)?|log"
     r"|distance|density|aov|arpu)\b"
