@@ -100,6 +100,14 @@ def test_lines_that_are_no_sale_are_left_out(more):
     check(plain(S, **more), books(PAID))
 
 
+@pytest.mark.parametrize("order", ["order_id", "invoice_id"])
+@pytest.mark.parametrize(
+    "more", [{"livemode": S["paid"]}, {"test_mode": ~S["paid"]}, {"sandbox": ~S["paid"]}]
+)
+def test_a_test_payment_is_no_sale_even_with_an_invoice(more, order):
+    check(plain(S, **more).rename(columns={"order_id": order}), books(PAID))
+
+
 def test_harmless_columns_change_nothing():
     harmless = {
         "status": np.array(["Gold", "Silver", "Cancelled"])[S["customer"] % 3],

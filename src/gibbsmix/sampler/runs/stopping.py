@@ -61,7 +61,7 @@ class Settings:
     budget: float | None = None
     """The most work to spend, where `draws` is not given."""
     hope: float = _HOPE
-    """With a budget: a run gives up on K once it seems to need this many times as much."""
+    """A run gives up on the density, and with a `budget` on K, if it needs this many budgets."""
     wait_for_k: bool = True
 
     def __post_init__(self) -> None:

@@ -20,7 +20,8 @@ from gibbsmix.tables.read.labels import as_text
 
 _MOST_LABELS = 20
 _FLAGGED = (
-    rf"{words.BACK}|\b(void(ed)?|deleted|failed|geloscht)\b|^(is )?(test|fraud)( order| mode)?$"
+    rf"{words.BACK}|\b(void(ed)?|deleted|failed|geloscht)\b"
+    r"|^(is )?(test|sandbox|fraud)( order| ?mode)?$"
 )
 
 
@@ -74,15 +75,17 @@ def _reason(sample: Sample, name: str) -> Rule | None:
 def _flag(sample: Sample, name: str, roles: Roles, amount: Amount) -> Rule | None:
     """A yes or no such as `is_cancelled`, or a date such as `cancelled_at`."""
     is_paid = is_called(name, f"(is )?({words.PAID}|success(ful)?|succeeded|valid)")
-    if not (is_paid or mentions(name, _FLAGGED)) or mentions(name, words.ASKED + "(?!ed)"):
+    is_live = is_called(name, "(is )?live ?mode")  # Payment systems unset it on a test.
+    is_telling = is_paid or is_live or mentions(name, _FLAGGED)
+    if not is_telling or mentions(name, words.ASKED + "(?!ed)"):
         return None
     labels = {plain(label) for label in sample.labels(name)}
     is_boolean = labels <= {*words.TRUE, *map(plain, words.FALSE)}
-    if is_paid:
-        is_used = (
-            is_boolean and not labels.isdisjoint(words.TRUE) and not _are_invoices(roles.order)
-        )
-        return Rule(name, "flag", {SET: "sale", "": "void"}) if is_used else None
+    if is_paid or is_live:
+        is_used = is_boolean and not labels.isdisjoint(words.TRUE)
+        if not is_used or (is_paid and _are_invoices(roles.order)):
+            return None
+        return Rule(name, "flag", {SET: "sale", "": "void"})
     if not is_boolean:
         dates = without_placeholders(sample.frame[name]).dropna()
         is_dated = mentions(name, r"\b(at|on|am|le|date|datum)\b|datum") or holds_dates(dates)
