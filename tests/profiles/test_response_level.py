@@ -49,6 +49,15 @@ def test_most_is_said_only_of_over_half_of_the_ticks(rate, name):
     assert describe(table, np.sign(LABELS), 2, None).names == [name, "no to nearly all"]
 
 
+def test_ticks_beside_other_columns_are_named_with_their_range():
+    rng, labels = np.random.default_rng(0), np.arange(900) % 3
+    ticks = rng.random((900, 8)) < np.array([0.2, 0.5, 0.8])[labels, None]
+    frame = pd.DataFrame(np.where(ticks, "yes", "no")).add_prefix("m")
+    table = prepare(frame.assign(age=rng.normal(40, 9, 900)), columns=["m*", "age"])
+    names = describe(table, labels, 3, None).names
+    assert names == [f"{x} from m0 to m7" for x in ("no to most", "yes to some", "yes to most")]
+
+
 def test_a_name_quotes_the_question_without_the_lead_in_of_its_battery():
     table = prepare(answers())
     things = ["Price", "Speed", "Range", "Advice", "Parking", "A long wait " * 9]

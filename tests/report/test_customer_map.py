@@ -44,6 +44,26 @@ def test_nor_does_one_with_many_rows():
     assert not ((dots["x"] < 0.4) & (dots["y"] > 0.6)).any()
 
 
+@pytest.mark.filterwarnings("ignore::gibbsmix.DataWarning")
+def test_the_map_shows_every_month_of_a_table_that_is_sorted_by_month():
+    month = np.arange(600) // 300
+    x = np.random.default_rng(0).normal(size=(600, 2)) + 20 * month[:, None]
+    table = pd.DataFrame(x).assign(customer_id=[f"c{i % 300}" for i in range(600)])
+    assert set(customer_map(short_fit(table, id="customer_id").segments()).dots["segment"]) == {
+        1,
+        2,
+    }
+
+
+def test_a_blend_along_which_no_row_differs_is_no_axis():
+    rng = np.random.default_rng(0)
+    table = prepare(pd.DataFrame({"kind": rng.choice([*"abcd"], 200)}), columns=["kind"])
+    shown = table.frame[table.frame["kind"].isin(["a", "b"])]
+    (axis,) = choose_axes(shown, table.encoding, np.asarray(shown["kind"] == "a", int))
+    assert axis.places.round(9)[shown["kind"] == "a"].std() == pytest.approx(0)
+    assert np.ptp(axis.places) > 0.5
+
+
 def test_columns_are_blended_where_no_pair_parts_the_segments():
     rng, labels = np.random.default_rng(0), np.arange(600) % 3
     table = prepare(pd.DataFrame(rng.normal(size=(600, 21)) + 1.2 * np.tile(np.eye(3), 7)[labels]))

@@ -48,11 +48,12 @@ class Gate:
         """How many people these rows belong to."""
         return int(rows.sum()) if self.people is None else len(pd.unique(self.people[rows]))
 
-    def one_row_each(self, rows: int) -> Ints:
-        """The position of each person's first row, so that to count these is to count people."""
+    def one_row_each(self, rows: int, rng: np.random.Generator) -> Ints:
+        """The position of a random row of each person: to count these is to count people."""
         if self.people is None:
             return np.arange(rows)
-        return np.unique(self.people, return_index=True)[1]
+        order = rng.permutation(rows)
+        return order[np.unique(self.people[order], return_index=True)[1]]
 
     def admits(self, rows: Bools) -> bool:
         """Whether these rows may be spoken of as a set: a segment, a cluster, a rule's leaf."""

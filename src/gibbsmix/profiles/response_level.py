@@ -76,7 +76,7 @@ def level_traits(battery: Battery, members: Members, is_whole_table: bool) -> Tr
     sides = np.sign(shift) * (np.abs(shift) >= _LEAST_SHIFT) * (shift**2 >= _MAINLY * distance)
     sides *= len(battery.items) >= _LEAST_QUESTIONS
     is_between = (distance < (2 * _LEAST_SHIFT) ** 2) & (sides.min() < 0 < sides.max())
-    which = "" if is_whole_table else f" in {battery.title}"
+    which = "" if is_whole_table else f" from {battery.title}"
     labels, evidence = [""] * members.count, [""] * members.count
     for segment in np.flatnonzero((sides != 0) | is_between).tolist():
         label, evidence[segment] = _in_words(battery, members, segment, int(sides[segment]))
@@ -115,7 +115,8 @@ def _in_words(battery: Battery, members: Members, segment: int, side: int) -> tu
     own, overall = shares(points)
     label = f"{verb} {'nearly all' if own >= _NEARLY_ALL else 'most'}" if own > 0.5 else comparative
     figures = f"{said} is {own:.0%} of answers in {battery.title}, against {overall:.0%} overall"
-    return label if side else "answers at a mid level", figures * bool(np.isfinite(own))
+    middle = "yes to some" if battery.is_ticked else "answers at a mid level"
+    return label if side else middle, figures * bool(np.isfinite(own))
 
 
 def _verb(said: str) -> str:

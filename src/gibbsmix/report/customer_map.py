@@ -36,9 +36,10 @@ class CustomerMap(NamedTuple):
 def customer_map(segments: Segmentation) -> CustomerMap | None:
     """None where there is nothing to draw, or too few customers to hide each among others."""
     fitted, encoding = segments.fitted("map"), segments.encoding
-    rows = fitted.gate.one_row_each(len(fitted.frame))
+    rng = np.random.default_rng(0)
+    rows = fitted.gate.one_row_each(len(fitted.frame), rng)
     most = min(_MOST_ROWS, _MOST_CELLS // max(len(encoding.numeric), 1))
-    picked = np.random.default_rng(0).choice(rows, min(len(rows), most), replace=False)
+    picked = rng.choice(rows, min(len(rows), most), replace=False)
     chances = fitted.probabilities.to_numpy()[picked].astype(np.float64)
     frame = encoding.with_axes(fitted.frame.iloc[picked], shrunk=True)
     axes = choose_axes(frame, encoding, chances.argmax(axis=1))

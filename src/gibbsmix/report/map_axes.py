@@ -99,6 +99,8 @@ def _blends(latent: pd.DataFrame, labels: Ints, numeric: set[str]) -> list[Axis]
         directions[:, 1] = np.linalg.eigh(within)[1][:, -1]
     axes, values = [], values.loc[:, values.std() > 0]
     for scores in (centred @ directions).T:
+        if scores.std() < 1e-9:  # The rows lie on a line, or at one point.
+            continue
         follows = values.corrwith(pd.Series(scores)).sort_values(key=abs, ascending=False).iloc[:2]
         sign = np.sign(follows.iloc[0])
         words = [
