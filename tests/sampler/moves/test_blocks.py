@@ -1,5 +1,7 @@
 """A chain in blocks is exact, and its draws do not depend on the threads."""
 
+import gc
+
 import pytest
 
 import gibbsmix as gm
@@ -51,6 +53,19 @@ def test_a_failure_in_a_thread_reaches_the_caller(in_blocks, monkeypatch):
     monkeypatch.setattr(blocks, "_work", fail)
     with pytest.raises(MemoryError, match="no room"):
         short_fit(customers(3000))
+
+
+def test_a_batch_frees_its_arrays_without_the_garbage_collector(in_blocks):
+    in_blocks(2)
+    short_fit(customers(3000))  # Compiling leaves cycles of its own.
+    gc.collect()
+    gc.disable()
+    try:
+        short_fit(customers(3000))
+        left = sum(type(each) is blocks.Blocks for each in gc.get_objects())
+    finally:
+        gc.enable()
+    assert left == 0
 
 
 def test_latent_cells_in_blocks_are_exact(in_blocks):

@@ -116,7 +116,8 @@ def open_blocks(
         statistics=np.zeros((count, *chain[-1].statistics.shape)),
         streams=rng.integers(2**64, size=(count, 4, LANES), dtype=np.uint64),
         order=np.zeros(5, np.int64),
-        callback=ctypes.cast(callback, ctypes.c_void_p).value or 0,
+        # `ctypes.cast` would make a reference cycle, which keeps the batch's arrays alive.
+        callback=ctypes.c_void_p.from_buffer(callback).value or 0,
     )
     with others:
         yield blocks
