@@ -49,10 +49,8 @@ def test_the_map_shows_every_month_of_a_table_that_is_sorted_by_month():
     month = np.arange(600) // 300
     x = np.random.default_rng(0).normal(size=(600, 2)) + 20 * month[:, None]
     table = pd.DataFrame(x).assign(customer_id=[f"c{i % 300}" for i in range(600)])
-    assert set(customer_map(short_fit(table, id="customer_id").segments()).dots["segment"]) == {
-        1,
-        2,
-    }
+    dots = customer_map(short_fit(table, id="customer_id").segments()).dots
+    assert set(dots["segment"]) == {1, 2}
 
 
 def test_a_blend_along_which_no_row_differs_is_no_axis():

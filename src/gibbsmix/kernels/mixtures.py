@@ -61,17 +61,18 @@ class Mixtures:
     @property
     def variances(self) -> Floats:
         """(component, column)."""
-        return self.covariances if self._diagonal else np.diagonal(self.covariances, 0, 1, 2)
+        return self.covariances if self.is_diagonal else np.diagonal(self.covariances, 0, 1, 2)
 
     @property
     def matrices(self) -> Floats:
         """(component, column, column), also where the covariances are held as diagonals."""
-        if self._diagonal:
+        if self.is_diagonal:
             return self.covariances[:, :, None] * np.eye(self.columns)
         return self.covariances
 
     @property
-    def _diagonal(self) -> bool:
+    def is_diagonal(self) -> bool:
+        """Whether `covariances` holds only the diagonals."""
         return self.covariances.ndim == 2
 
     def take(self, keep: Bools) -> "Mixtures":
@@ -90,7 +91,7 @@ class Mixtures:
     def join(self, *others: "Mixtures") -> "Mixtures":
         """These mixtures and then the others', which have the same columns."""
         parts = self, *others
-        diagonal = all(part._diagonal for part in parts)
+        diagonal = all(part.is_diagonal for part in parts)
         shares = zip(*(part.level_probabilities for part in parts), strict=True)
         return Mixtures(
             np.concatenate([part.weights for part in parts]),
@@ -107,7 +108,7 @@ class Mixtures:
         return replace(
             self,
             means=self.means[:, picked],
-            covariances=covariances if self._diagonal else covariances[:, :, picked],
+            covariances=covariances if self.is_diagonal else covariances[:, :, picked],
             level_probabilities=tuple(self.level_probabilities[c] for c in categories),
         )
 
@@ -119,7 +120,7 @@ class Mixtures:
     def rows_from(self, chosen: Ints, rng: np.random.Generator) -> tuple[Floats, Ints]:
         """Latent values and levels of one row from each of these components."""
         noise = rng.standard_normal((len(chosen), self.columns))
-        if self._diagonal:
+        if self.is_diagonal:
             noise *= np.sqrt(self.covariances[chosen])
         else:
             order = np.argsort(chosen, kind="stable")
@@ -176,9 +177,9 @@ class Mixtures:
     @cached_property
     def _packed(self) -> tuple[Kernel, Floats]:
         """The inverse of `from_rows`."""
-        layout = lay_out(DIAGONAL if self._diagonal else FULL, self.columns, self.levels)
+        layout = lay_out(DIAGONAL if self.is_diagonal else FULL, self.columns, self.levels)
         j, i = matrix_entries(layout)
-        matrices = self.covariances if self._diagonal else self.covariances[:, j, i]
+        matrices = self.covariances if self.is_diagonal else self.covariances[:, j, i]
         parts = [self.weights, self.means, matrices]
         for shares in self.level_probabilities:
             parts += [np.ones(len(shares)), shares]

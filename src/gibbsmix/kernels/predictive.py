@@ -101,7 +101,7 @@ def log_prior_predictive(measure: Measure, snapshot: Snapshot, cells: Cells) -> 
     rows[:, SIZE] = weights
     mixture = Mixtures.from_rows(kernel, rows, np.array([0, len(weights)]))
     mixture = focus.widen(mixture) if focus else mixture
-    if mixture.covariances.ndim == 3 and not np.tril(mixture.covariances[0], -1).any():
+    if not mixture.is_diagonal and not np.tril(mixture.covariances[0], -1).any():
         mixture = replace(mixture, covariances=mixture.variances)  # It is scored much faster so.
     # Columns that do not share their inverse Wishart law each have a precision of their own.
     joint = max(measure.gaussian.joint(len(columns)), 1)

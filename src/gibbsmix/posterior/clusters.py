@@ -130,7 +130,7 @@ def draw_clusters(posterior: Posterior, labels: Ints) -> ClusterDraws:
     most = np.clip(most / posterior.draws.traces["k"].mean(), _LEAST_DRAWS, _MOST_DRAWS)
     snapshots = posterior.snapshots(int(most))
     mixtures = draw_mixtures(posterior, snapshots, 0, posterior.rng("clusters"))
-    j, i = np.tril_indices(columns) if mixtures.covariances.ndim == 3 else np.diag_indices(columns)
+    j, i = np.diag_indices(columns) if mixtures.is_diagonal else np.tril_indices(columns)
     means, covariances = observed_moments(mixtures, list(encoding.scales.values()), (j, i))
     levels = np.hstack([means[:, :0], *mixtures.level_probabilities])
     draws = []

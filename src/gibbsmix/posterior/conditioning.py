@@ -110,7 +110,7 @@ class Regression:
         self._means, self._sds = mixtures.means[:, y], np.sqrt(mixtures.variances[:, y])
         self._others = others = marginal(mixtures, encoding, given).apart()
         self._tilted = []
-        if x and mixtures.covariances.ndim == 3:
+        if x and not mixtures.is_diagonal:
             shift = _TILT * mixtures.covariances[:, x, y] / self._sds[:, None]
             self._tilted = [replace(others, means=others.means + way * shift) for way in (-1, 1)]
 

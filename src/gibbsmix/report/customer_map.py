@@ -93,6 +93,7 @@ def _centres(dots: pd.DataFrame, masses: Floats) -> list[tuple[float, float]]:
     places = dots[["x", "y"]].to_numpy()
     squares = cdist(places, places, "sqeuclidean", w=[1, ASPECT**2]).astype(np.float32)
     free, centres = np.ones(len(dots), bool), []
+    # The exponent is capped because numbers that underflow are slow to compute with.
     for around in masses @ np.exp(-np.minimum(squares / 0.003, 30)):
         best = (around * free).argmax()
         free &= squares[best] > _APART**2

@@ -61,7 +61,10 @@ class Settings:
     budget: float | None = None
     """The most work to spend, where `draws` is not given."""
     hope: float = _HOPE
-    """A run gives up on the density, and with a `budget` on K, if it needs this many budgets."""
+    """A run gives up once it seems to need this many times its budget.
+
+    This holds for the density, and also for K if `budget` is given.
+    """
     wait_for_k: bool = True
 
     def __post_init__(self) -> None:
